@@ -54,10 +54,8 @@ def per_class(p: Predictions, scoring: Scoring) -> list[dict[str, Estimate]]:
     else:
         unit, own = sample.unit_sums
         cells = np.stack([own.right, own.said - own.right, own.true - own.right, 0 * own.right])
-        ends = np.array([
-            posterior.share_ends(measure, cells, sample.count[unit], own.code, classes + 1, level)
-            for measure in OF_A_CLASS.values()
-        ])[..., :classes]  # fmt: skip
+        measures, count = list(OF_A_CLASS.values()), sample.count[unit]
+        ends = posterior.share_ends(measures, cells, count, own.code, classes + 1, level)[..., :-1]
         lows, highs = np.minimum(ends[:, 0], values), np.maximum(ends[:, 1], values)
     columns = map(as_estimates, values, lows, highs)
     return [dict(zip(OF_A_CLASS, row, strict=True)) for row in zip(*columns, strict=True)]
@@ -129,10 +127,12 @@ def _posteriors(sample: Sample, measures: dict[str, Sums], scoring: Scoring) -> 
     columns = {name: np.full((3, sample.parts), np.nan) for name in measures}
     for name, measure in measures.items():
         columns[name][0] = measure.values(sample)
-        if measure.share:
-            columns[name][1:] = posterior.share_ends(
-                measure, cells, sample.count, sample.unit_part, sample.parts, level
-            )
+    if shares := {name: measure for name, measure in measures.items() if measure.share}:
+        ends = posterior.share_ends(
+            list(shares.values()), cells, sample.count, sample.unit_part, sample.parts, level
+        )
+        for name, each in zip(shares, ends, strict=True):
+            columns[name][1:] = each
     drawn = {name: measure for name, measure in measures.items() if not measure.share}
     for part, kinds in enumerate(posterior.kinds_of(sample) if drawn else []):
         for name, measure in drawn.items():

@@ -51,7 +51,7 @@ def only_one_right(a: Reach, b: Reach) -> tuple[Floats, Floats]:
 
 def ratio(above: Floats, below: Floats) -> Floats:
     """NaN where it divides by zero."""
-    return above / np.where(below == 0, np.nan, below)
+    return above / (below if below.all() else np.where(below == 0, np.nan, below))
 
 
 def or_zero(values: Floats) -> Floats:

@@ -63,15 +63,15 @@ class Metric:
 
 def _precision(c: ClassSums) -> Floats:
     """Within an average, a class that is never predicted counts as 0."""
-    return c.right / np.maximum(c.said, _TINY)
+    return c.right / (c.said + _TINY)
 
 
 def _recall(c: ClassSums) -> Floats:
-    return c.right / np.maximum(c.true, _TINY)
+    return c.right / (c.true + _TINY)
 
 
 def _f1(c: ClassSums) -> Floats:
-    return 2 * c.right / np.maximum(c.said + c.true, _TINY)
+    return 2 * c.right / (c.said + c.true + _TINY)
 
 
 def _macro(score: Callable[[ClassSums], Floats]) -> Sums:

@@ -6,6 +6,7 @@ more unseen errors than the upper one, which keeps the coverage up near a perfec
 
 import itertools
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -14,8 +15,8 @@ from scipy import special
 from scoresheet.model import POSITIVE, Bools, Floats, Ints
 from scoresheet.settings import Scoring
 from scoresheet.stats.keys import add_up, examples, numbered
-from scoresheet.stats.sample import Sample
-from scoresheet.stats.sums import FN, FP, Sums
+from scoresheet.stats.sample import ClassSums, Sample
+from scoresheet.stats.sums import FN, FP, Sums, two_classes
 
 # In units, on TP, FP, FN and TN: for the lower end, and for the upper.
 _PRIORS = np.array([[1 / 2, 5 / 8, 5 / 8, 1 / 2], [1 / 2, 1 / 8, 1 / 8, 1 / 2]])
@@ -43,23 +44,27 @@ def _scarce(totals: Floats) -> Bools:
 
 
 def share_ends(
-    measure: Sums, cells: Floats, count: Floats, part: Ints, parts: int, level: float
-) -> tuple[Floats, Floats]:
-    """For a share, the posterior is a Beta distribution and needs no draws.
+    measures: Sequence[Sums], cells: Floats, count: Floats, part: Ints, parts: int, level: float
+) -> Floats:
+    """Indexed [measure, end, part]. For a share, the posterior is a Beta and needs no draws.
 
     That is exact for units of one row. For larger ones it is the Beta of that mean and variance.
     """
-    assert measure.share is not None
-    good, bad = list(measure.share.hits), list(measure.share.misses)
-    hits, misses = cells[good].sum(0), cells[bad].sum(0)
-    hit, miss, hit2, both, miss2, units = (
-        add_up(part, count * each, parts)
-        for each in (hits, misses, hits**2, hits * misses, misses**2, hits + misses > 0)
+
+    def by_part(rows: Floats) -> Floats:
+        return np.array([add_up(part, row, parts) for row in count * rows])
+
+    # By measure and cell: 1 where the cell is a hit, and where it is a miss.
+    good, bad = np.array([each.share.signs for each in measures if each.share]).swapaxes(0, 1)
+    totals, products = by_part(cells), np.array([by_part(cells * cell) for cell in cells])
+    hit, miss = good @ totals, bad @ totals
+    hit2, both, miss2 = (
+        np.einsum("mc,md,cdp->mp", *sides, products)
+        for sides in ((good, good), (good, bad), (bad, bad))
     )
-    unit = np.maximum(hit + miss, 1) / np.maximum(units, 1)
-    scarce = _scarce(np.array([add_up(part, count * cell, parts) for cell in cells]))
-    priors = np.where(scarce, _SCARCE[..., None], _PRIORS[..., None]) * unit
-    for_hits, for_misses = priors[:, good].sum(1), priors[:, bad].sum(1)
+    unit = np.maximum(hit + miss, 1) / np.maximum(by_part(np.sign((good + bad) @ cells)), 1)
+    priors = np.where(_scarce(totals), _SCARCE[..., None], _PRIORS[..., None])
+    for_hits, for_misses = good @ priors * unit, bad @ priors * unit
     total = hit + miss + for_hits + for_misses
     mean = (hit + for_hits) / total
     squares = (
@@ -68,12 +73,9 @@ def share_ends(
         + mean**2 * (miss2 + for_misses * unit)
     )
     size = mean * (1 - mean) * total**2 / squares
-    tails = np.array([[1 - level], [1 + level]]) / 2
-    at = np.zeros((4, 2, parts))
-    at[good[0]] = special.betaincinv(mean * size, (1 - mean) * size, tails)
-    at[bad[0]] = 1 - at[good[0]]
-    low, high = measure.of_cells(*at)
-    return low, high
+    tails = np.reshape([1 - level, 1 + level], (2, 1, 1)) / 2
+    ends = special.betaincinv(mean * size, (1 - mean) * size, tails).swapaxes(0, 1)
+    return np.array([each.of_share(share) for each, share in zip(measures, ends, strict=True)])
 
 
 def kinds_of(sample: Sample) -> list[Kinds | None]:
@@ -94,14 +96,14 @@ def kinds_of(sample: Sample) -> list[Kinds | None]:
 
 @lru_cache(maxsize=2**14)
 def drawn_ends(measure: Sums, kinds: Kinds, scoring: Scoring) -> tuple[float, float]:
-    lower, upper = (measure.of_cells(*cells) for cells in _drawn_cells(kinds, scoring))
+    lower, upper = map(measure.of_two, _drawn_sums(kinds, scoring))
     # Negated, the upper tail is the lower one.
     tail = (1 - scoring.intervals.level) / 2
     return _low_quantile(lower, tail), -_low_quantile(-upper, tail)
 
 
 @lru_cache(maxsize=1)
-def _drawn_cells(kinds: Kinds, scoring: Scoring) -> tuple[Floats, Floats]:
+def _drawn_sums(kinds: Kinds, scoring: Scoring) -> list[tuple[ClassSums, ClassSums]]:
     """Independent gammas are a Dirichlet draw but for their sum, on which no metric depends."""
     seed, draws = scoring.seed, scoring.intervals.draws
     gammas = _cached_gammas if draws <= _CACHED_DRAWS else _gammas
@@ -112,8 +114,8 @@ def _drawn_cells(kinds: Kinds, scoring: Scoring) -> tuple[Floats, Floats]:
             seen[cell] += cells[cell] * weights
     totals = np.sum([np.multiply(cells, count) for cells, count in kinds], axis=0)
     unit = totals.sum() / sum(count for _, count in kinds)
-    lower, upper = seen + unit * _prior_draws(tuple(_scarce(totals).tolist()), seed, draws)
-    return lower, upper
+    priors = _prior_draws(tuple(_scarce(totals).tolist()), seed, draws)
+    return [two_classes(*(seen + unit * prior)) for prior in priors]
 
 
 @lru_cache(maxsize=4)

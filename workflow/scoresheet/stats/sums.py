@@ -27,6 +27,18 @@ class Share:
     hits: tuple[int, ...]
     misses: tuple[int, ...]
 
+    @property
+    def signs(self) -> list[list[float]]:
+        return [[float(cell in side) for cell in range(4)] for side in (self.hits, self.misses)]
+
+
+def two_classes(tp: Floats, fp: Floats, fn: Floats, tn: Floats) -> tuple[ClassSums, ClassSums]:
+    """By class code."""
+    return (
+        ClassSums(tn, tn + fn, tn + fp, np.array(NEGATIVE)),
+        ClassSums(tp, tp + fp, tp + fn, np.array(POSITIVE)),
+    )
+
 
 @dataclass(frozen=True)
 class Sums:
@@ -38,16 +50,21 @@ class Sums:
     stand_in: float = 0
     field: Field = "predicted"
 
-    def of_cells(self, tp: Floats, fp: Floats, fn: Floats, tn: Floats) -> Floats:
+    def of_two(self, classes: Sequence[ClassSums]) -> Floats:
         """For two classes. It spares the draws and permutations an axis of length two."""
-        cells = {POSITIVE: (tp, fp, fn), NEGATIVE: (tn, fn, fp)}
-        terms = []
-        for code in self.codes:
-            right, extra, missed = cells[code]
-            terms.append(
-                self.terms(ClassSums(right, right + extra, right + missed, np.array(code)))
-            )
-        return self.combine(*(sum(each[1:], 1.0 * each[0]) for each in zip(*terms, strict=True)))
+        first, *second = (self.terms(classes[code]) for code in self.codes)
+        if second:
+            first = [np.add(a, b, dtype=float) for a, b in zip(first, *second, strict=True)]
+        return self.combine(*first)
+
+    def of_cells(self, tp: Floats, fp: Floats, fn: Floats, tn: Floats) -> Floats:
+        return self.of_two(two_classes(tp, fp, fn, tn))
+
+    def of_share(self, share: Floats) -> Floats:
+        assert self.share is not None
+        cells = np.zeros((4, *share.shape))
+        cells[self.share.hits[0]], cells[self.share.misses[0]] = share, 1 - share
+        return self.of_cells(*cells)
 
     def values(self, sample: Sample) -> Floats:
         return self.combine(*self._terms(sample.class_sums).sum(-1))

@@ -43,7 +43,7 @@ def process(command, folder):
 def _watch(parent, peaks, ended):
     while not ended.wait(0.25):
         with suppress(psutil.Error, OSError):
-            peaks.extend(_peak_bytes(each) for each in [parent, *parent.children()])
+            peaks.extend(map(_peak_bytes, [parent, *parent.children(recursive=True)]))
 
 
 def _peak_bytes(process):

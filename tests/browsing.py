@@ -34,7 +34,7 @@ def reported(project, *, files_of=(), **config):
     """Writes the page, the batch's tables and these runs' tables, but no figure: those are slow."""
     evaluation = evaluate_files(make_config({"results": project.results} | config))
     summary, library = evaluation.summary, evaluation.library
-    outputs = [*stages.report_outputs(summary, library), *stages.table_outputs(summary, library)]
+    outputs = [*stages.report_outputs(summary, library), *stages.table_outputs(summary)]
     for run in files_of:
         outputs += stages.score_outputs(library.scores(run))
         outputs += stages.error_outputs(library.run(run), summary.config.missing)

@@ -30,7 +30,7 @@ def tabulated(folder, inputs, **config):
             stages.write(stages.error_outputs(library.run(run), summary.config.missing), folder)
         tables = files.dataset_files(comparison, stages.with_folds(library, [comparison]))
         stages.write(tables, folder / "datasets" / comparison.dataset.name)
-    stages.write(stages.table_outputs(summary, library), folder)
+    stages.write(stages.table_outputs(summary), folder)
     return evaluation
 
 

@@ -22,7 +22,7 @@ HEADLINE = ["accuracy", "precision", "recall", "f1_score"]
 
 def written(folder, inputs, **config):
     evaluation = evaluated(inputs, **config)
-    stages.write(stages.table_outputs(evaluation.summary, evaluation.library), folder)
+    stages.write(stages.table_outputs(evaluation.summary), folder)
     return evaluation
 
 

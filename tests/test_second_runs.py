@@ -1,5 +1,6 @@
 """After any changes, the outputs equal those of a clean run, and only what is due is redone."""
 
+import io
 import os
 import random
 import shutil
@@ -18,7 +19,7 @@ from scoresheet.pipeline import plan, records
 from scoresheet.reading.discovery import discover, single
 from support import ROOT, SNAKEMAKE, made_up_run
 
-PER_RUN = {"read", "score", "profile", "score_outputs", "error_outputs", "plot_outputs"}
+PER_RUN = {"read", "score", "score_outputs", "error_outputs", "plot_outputs"}
 CONFIGS = [
     {"missing": "drop"},
     {"seed": 5, "figures": ["svg"]},
@@ -209,7 +210,8 @@ def test_a_run_comes_back_from_the_store_as_it_went_in(project, tmp_path_factory
     def check(rows, columns, transposed):
         scores = np.random.default_rng(rows).random((rows, columns))
         scores = scores.T if transposed else scores
-        records.write(replace(run, predictions=replace(run.predictions, scores=scores)), file)
+        with file.open("wb") as opened:
+            records.write(replace(run, predictions=replace(run.predictions, scores=scores)), opened)
         back = records.read(file, Run)
         assert np.array_equal(back.predictions.scores, scores)
         assert np.array_equal(back.items.keys, run.items.keys)
@@ -220,7 +222,7 @@ def test_a_run_comes_back_from_the_store_as_it_went_in(project, tmp_path_factory
 
 
 def test_a_stored_array_cannot_hold_objects(tmp_path):
-    records.write([np.zeros(1)], tmp_path / "record")
-    (tmp_path / "forged").write_bytes((tmp_path / "record").read_bytes().replace(b"<f8", b"|O8"))
+    records.write([np.zeros(1)], record := io.BytesIO())
+    (tmp_path / "forged").write_bytes(record.getvalue().replace(b"<f8", b"|O8"))
     with pytest.raises(msgspec.ValidationError, match="OBJECT"):
         records.read(tmp_path / "forged", list[np.ndarray])

@@ -13,8 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
-from scoresheet import stages
-from scoresheet.rendering.tables import latex, layouts, markdown, spreadsheet
+from scoresheet.rendering.tables import latex, layouts, markdown, spreadsheet, terminal
 from scoresheet.rendering.tables.grid import Cell, Grid
 from support import ROOT, read_csv, with_texts
 from tabulating import compiled, evaluated, in_a_paper, markdown_rows, tabulated
@@ -123,7 +122,7 @@ def test_a_baseline_that_is_not_beaten_is_not_called_better(binary):
 
 def test_people_are_told_of_incomplete_runs_and_policies_in_plain_words(binary):
     _, tables = binary
-    overview = stages.overview(tables.summary)
+    overview = terminal.overview(tables.summary)
     for text in (tables["comparison.md"], tables["comparison.tex"].replace("\\%", "%"), overview):
         assert "(incomplete: 98%)" in text
         assert "counted as errors" in text
@@ -247,7 +246,7 @@ def test_with_seeds_people_see_systems_and_their_runs_beneath(seeds):
     assert (row["SD"], row["Seeds"]) == (f"{scores.std(ddof=1):.3f}", "3")
     _, *runs = markdown_rows(document.partition("both items and seeds")[2])
     assert [row[2][:5] for row in runs if row[1] == "no-context"] == [f"{x:.3f}" for x in scores]
-    overview = stages.overview(seeds.summary)
+    overview = terminal.overview(seeds.summary)
     assert all(f"{x:.3f}" in overview for x in scores)
     assert "Mean over reviews and tweets" in overview
 

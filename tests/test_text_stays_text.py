@@ -2,6 +2,7 @@
 
 import csv
 import html
+import io
 import re
 
 import pyarrow as pa
@@ -47,10 +48,9 @@ def test_numbers_and_plain_text_are_left_alone(text):
 
 
 @given(st.lists(awkward, min_size=2))
-def test_a_written_cell_can_be_restored(tmp_path, cells):
-    write_csv(pa.table([cells[1:]], cells[:1]), tmp_path / "file")
-    with (tmp_path / "file").open(newline="") as file:
-        written = [cell for (cell,) in csv.reader(file)]
+def test_a_written_cell_can_be_restored(cells):
+    write_csv(pa.table([cells[1:]], cells[:1]), file := io.BytesIO())
+    written = [cell for (cell,) in csv.reader(io.StringIO(file.getvalue().decode(), newline=""))]
     assert written == list(map(neutralised, cells))
     assert [re.sub(r"^'(?='*([\t\r]|[ \t\r\n]*[-=+@]))", "", cell) for cell in written] == cells
 

@@ -22,7 +22,7 @@ from scoresheet.publishing import publish_new
 from scoresheet.reading.discovery import Found, ResultFile, discover
 from scoresheet.reading.runs import table_runs
 from scoresheet.refusal import Refusal
-from scoresheet.rendering.tables import records
+from scoresheet.rendering.tables import records, terminal
 from scoresheet.settings import Config
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class Evaluation:
     @property
     def errors(self) -> list[str]:
         """What would make the workflow exit 1: refused files, and a failed gate."""
-        return stages.errors(self.summary)
+        return terminal.errors(self.summary)
 
     def compare(self, a: str, b: str, metric: str | None = None) -> Difference:
         """Any two runs or systems on the items that they share, by their mean over datasets."""
@@ -106,11 +106,11 @@ class Evaluation:
                 yield from stages.error_outputs(library.run(run), config.missing)
                 yield from stages.plot_outputs(library.scores(run), config.figures)
             yield from stages.dataset_outputs(comparison, library, config.figures)
-        yield from stages.table_outputs(summary, library)
+        yield from stages.table_outputs(summary)
         yield from stages.report_outputs(summary, library)
 
     def __repr__(self) -> str:
-        return "\n\n".join(filter(None, [stages.overview(self.summary), *self.errors]))
+        return "\n\n".join(filter(None, [terminal.overview(self.summary), *self.errors]))
 
     def _repr_html_(self) -> str:
         from scoresheet.rendering.notebook import notebook_view
@@ -180,7 +180,7 @@ def _evaluate(
     runs = {run.name: run for name, each in by_file.items() if name not in refused for run in each}
     scores = {name: stages.score(run, config.scoring) for name, run in runs.items()}
     library = Library(runs.__getitem__, scores.__getitem__)
-    datasets = stages.group(list(map(stages.profile, runs.values())), library, config)
+    datasets = stages.group(list(runs), library, config)
     comparisons = [
         stages.compare(each, library, config.scoring, config.ranking) for each in datasets
     ]

@@ -7,6 +7,7 @@ Rendering is imported by the stage that needs it, since its libraries take secon
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import BinaryIO
 
 import pyarrow as pa
 
@@ -15,25 +16,15 @@ from scoresheet.analysis import summary as summarising
 from scoresheet.analysis.comparison import Comparison
 from scoresheet.analysis.datasets import Dataset, group_runs
 from scoresheet.analysis.library import Library
-from scoresheet.analysis.profiles import Profile, profile
+from scoresheet.analysis.profiles import profile
 from scoresheet.analysis.scores import Scores, policy_for, score_run
 from scoresheet.analysis.summary import Summary
 from scoresheet.model import Run
 from scoresheet.reading.discovery import Found, ResultFile
 from scoresheet.reading.runs import read_runs
-from scoresheet.rendering.tables import files, terminal
+from scoresheet.rendering.tables import files
 from scoresheet.rendering.tables.spreadsheet import write_csv
 from scoresheet.settings import Config, Policy, Ranking, Reading, Scoring
-
-__all__ = [
-    "Comparison",
-    "Dataset",
-    "Library",
-    "Profile",
-    "Scores",
-    "Summary",
-    "profile",
-]
 
 # A path within the reports folder, and its content. A table is written as CSV.
 Output = tuple[str, bytes | pa.Table]
@@ -76,8 +67,8 @@ def plot_outputs(scores: Scores, formats: Sequence[str]) -> Iterator[Output]:
     return _within(f"runs/{scores.card.run}", run_figures(scores, formats))
 
 
-def group(profiles: Sequence[Profile], library: Library, config: Config) -> list[Dataset]:
-    return group_runs(profiles, library, config)
+def group(runs: Sequence[str], library: Library, config: Config) -> list[Dataset]:
+    return group_runs([profile(library.run(name)) for name in runs], library, config)
 
 
 def compare(dataset: Dataset, library: Library, scoring: Scoring, ranking: Ranking) -> Comparison:
@@ -111,8 +102,8 @@ def summarise(
     return summarising.summarise(comparisons, library, found, refusals, config)
 
 
-def table_outputs(summary: Summary, library: Library) -> Iterator[Output]:
-    return files.batch_files(summary, with_folds(library, summary.comparisons))
+def table_outputs(summary: Summary) -> Iterator[Output]:
+    return files.batch_files(summary)
 
 
 def report_outputs(summary: Summary, library: Library) -> Iterator[Output]:
@@ -121,25 +112,18 @@ def report_outputs(summary: Summary, library: Library) -> Iterator[Output]:
     yield "report.html", render_page(summary, with_folds(library, summary.comparisons))
 
 
-def overview(summary: Summary) -> str:
-    return terminal.overview(summary)
-
-
-def errors(summary: Summary) -> list[str]:
-    return terminal.errors(summary)
-
-
 def write(outputs: Iterable[Output], folder: Path) -> None:
     for name, content in outputs:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        save(content, folder / name)
+        with (folder / name).open("wb") as file:
+            save(content, file)
 
 
-def save(content: bytes | pa.Table, path: Path) -> None:
+def save(content: bytes | pa.Table, file: BinaryIO) -> None:
     if isinstance(content, bytes):
-        path.write_bytes(content)
+        file.write(content)
     else:
-        write_csv(content, path)
+        write_csv(content, file)
 
 
 def with_folds(library: Library, comparisons: Sequence[Comparison]) -> Library:

@@ -8,8 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from scoresheet.pipeline.plan import Plan, size
-from scoresheet.pipeline.store import Entries, Entry, Store
+from scoresheet.pipeline.store import Entries, Store
 from scoresheet.pipeline.workers import Workers
+
+# Waking a worker takes as long as a small task does.
+TASKS_AT_ONCE = 16
 
 
 @dataclass(frozen=True)
@@ -28,8 +31,7 @@ class Job:
         return self._do("read", {file.name: self.plan.reading_task(file) for file in files})
 
     def score(self) -> Entries:
-        scored = self._each("score", self._runs(), self.plan.config.scoring)
-        return scored | self._each("profile", self._runs())
+        return self._each("score", self._runs(), self.plan.config.scoring)
 
     def error_cases(self) -> Entries:
         return self._each("error_outputs", self._runs(), self.plan.config.missing)
@@ -47,10 +49,10 @@ class Job:
         refusals = {file: entry.errors[0] for file, entry in read.items() if entry.errors}
         refusals |= made["clashes"][""].refusals
 
-        scores, profiles = self._records("score"), self._records("profile")
+        scores = self._records("score")
         kept = [entry.records for file, entry in read.items() if file not in refusals]
         shelf = {name: (run, scores[name]) for runs in kept for name, run in runs.items()}
-        made |= self._do("group", {"": ([profiles[name] for name in shelf], shelf, config)})
+        made |= self._do("group", {"": (list(shelf), shelf, config)})
         (group := made["group"][""]).shelf = shelf
         settings = config.scoring, config.ranking
         tasks = {name: (d, group.shelf_of(name), *settings) for name, d in group.records.items()}
@@ -65,9 +67,7 @@ class Job:
         return self._do("dataset_outputs", tasks)
 
     def tables(self) -> Entries:
-        return self._each(
-            "table_outputs", self._records("summarise"), self.given["group"][""].shelf
-        )
+        return self._each("table_outputs", self._records("summarise"))
 
     def report(self) -> Entries:
         return self._each(
@@ -84,18 +84,23 @@ class Job:
         return self._do(step, {name: (record, *settings) for name, record in records.items()})
 
     def _do(self, step: str, tasks: Mapping[str, tuple[Any, ...]]) -> Entries:
-        def do(subject: str) -> Entry:
-            key = self.plan.task_key(self.stage, step, tasks[subject])
-            if self.stage not in self.plan.forced and (entry := self.store.find(key)):
-                return entry
-            made: Entry = self.workers.call(self.stage, self.store, step, key, tasks[subject])
-            if isinstance(made, Exception):
-                raise made
-            log.write(f"{step} {subject}\n")
-            return made
+        keys = {name: self.plan.task_key(self.stage, step, tasks[name]) for name in tasks}
+        stored = () if self.stage in self.plan.forced else tasks
+        done = {name: entry for name in stored if (entry := self.store.find(keys[name]))}
+        due = [name for name in tasks if name not in done]
 
+        def hand_over(names: list[str]) -> None:
+            given = [(self.store, step, keys[name], tasks[name]) for name in names]
+            for name, made in zip(names, self.workers.call(self.stage, given), strict=True):
+                if isinstance(made, Exception):
+                    raise made
+                done[name] = made
+                log.write(f"{step} {name}\n")
+
+        shares = min(len(due), max(2 * self.threads, len(due) // TASKS_AT_ONCE))
         with (
             Path(self.log).open("a", encoding="utf-8") as log,
             ThreadPoolExecutor(self.threads) as pool,
         ):
-            return {step: dict(zip(tasks, pool.map(do, tasks), strict=True))}
+            list(pool.map(hand_over, (due[first::shares] for first in range(shares))))
+        return {step: {name: done[name] for name in tasks}}

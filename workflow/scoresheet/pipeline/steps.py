@@ -2,41 +2,41 @@
 
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
 
-import pyarrow as pa
-
 from scoresheet import stages
+from scoresheet.analysis.comparison import Comparison
+from scoresheet.analysis.datasets import Dataset
+from scoresheet.analysis.library import Library
+from scoresheet.analysis.scores import Scores
+from scoresheet.analysis.summary import Summary
 from scoresheet.model import Run
 from scoresheet.pipeline import records
 from scoresheet.pipeline.plan import fingerprint
 from scoresheet.pipeline.store import Entry, Store
 from scoresheet.reading.discovery import ResultFile
 from scoresheet.refusal import PassingRefusal, Refusal
+from scoresheet.rendering.tables import terminal
 from scoresheet.settings import Reading
-from scoresheet.stages import Comparison, Dataset, Library, Profile, Scores, Summary
 
-_RECORDS = Run, Profile, Scores, Dataset, Comparison, Summary
+_RECORDS = Run, Scores, Dataset, Comparison, Summary
+# Of the records that a task has loaded. Each holds a mapping of its file.
+_KEPT = 256
 
 
 def perform(store: Store, step: str, key: str, arguments: Sequence[Any]) -> Entry | Exception:
     """`step` is a function of `stages`. A record among its arguments is given by its digest."""
-    scratch = store.scratch()
-
-    def stored(write: Callable[[Any, Path], None], content: Any) -> str:
-        write(content, scratch)
-        return store.take(scratch)
-
     try:
         function = read if step == "read" else getattr(stages, step)
         made: Any = function(*map(partial(_loaded, store), _shapes(function), arguments))
         if step.endswith("_outputs"):
-            entry = Entry(files={name: stored(stages.save, content) for name, content in made})
+            entry = Entry(files={name: store.put(partial(stages.save, c)) for name, c in made})
         else:
             entry = _as_entry(step, made)
-            entry.records = {name: stored(records.write, r) for name, r in entry.records.items()}
+            for name, record in entry.records.items():
+                entry.records[name] = store.put(partial(records.write, record))
         if entry.lasting:
             entry.key = key
             store.save(entry, store.path(key))
@@ -47,8 +47,6 @@ def perform(store: Store, step: str, key: str, arguments: Sequence[Any]) -> Entr
         return ChildProcessError()
     except Exception:  # As text, since its class may be one that Snakemake has not imported.
         return RuntimeError(traceback.format_exc())
-    finally:
-        pa.default_memory_pool().release_unused()
 
 
 def read(file: ResultFile, reading: Reading, expected: Mapping[str, str]) -> list[Run] | Refusal:
@@ -73,7 +71,7 @@ def _as_entry(step: str, made: Any) -> Entry:
     if step == "group":
         entry.parts = {dataset.name: list(dataset.parts) for dataset in made}
     elif step == "summarise":
-        entry.overview, entry.errors = stages.overview(made), stages.errors(made)
+        entry.overview, entry.errors = terminal.overview(made), terminal.errors(made)
     return entry
 
 
@@ -84,8 +82,8 @@ def _shapes(function: Callable[..., Any]) -> list[Any]:
 
 def _loaded(store: Store, shape: Any, given: Any) -> Any:
     if shape is Library:
-        run = cache(lambda name: _loaded(store, Run, given[name][0]))
-        return Library(run, cache(lambda name: _loaded(store, Scores, given[name][1])))
+        run = lru_cache(_KEPT)(lambda name: _loaded(store, Run, given[name][0]))
+        return Library(run, lru_cache(_KEPT)(lambda name: _loaded(store, Scores, given[name][1])))
     if shape in _RECORDS:
         return records.read(store.path(given), shape)
     if (inner := get_args(shape)) and inner[0] in _RECORDS:

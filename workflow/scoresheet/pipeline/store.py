@@ -4,20 +4,21 @@ A file is named by the digest of its content, and a task's entry by the task's k
 written out of sight and then renamed, so a kill leaves nothing that passes for whole.
 """
 
+import io
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, BinaryIO
 from uuid import uuid4
 
 import msgspec
-from xxhash import xxh3_64_hexdigest
+from xxhash import xxh3_64_hexdigest, xxh3_128
 
-from scoresheet.publishing import SCRATCH, STATE, digest_of
+from scoresheet.publishing import SCRATCH, STATE
 
 Digest = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]+$")]
 Shelf = dict[str, tuple[Digest, Digest]]  # By a run's name: the run, and its scores.
@@ -67,15 +68,20 @@ class Store:
     def path(self, name: str) -> Path:
         return Path(f"{self.reports}/{STATE}/store/{name}")
 
-    def scratch(self) -> Path:
-        return self.reports / SCRATCH / uuid4().hex
-
-    def take(self, file: Path) -> str:
-        """Moves the file in, and gives its digest."""
-        return file.replace(self.path(digest_of(file))).name
+    def put(self, write: Callable[[BinaryIO], None]) -> str:
+        """Keeps what is written, and gives its digest."""
+        with _Digesting(scratch := self._scratch()) as file:
+            write(file)
+            path, size = self.path(file.hash.hexdigest()), file.tell()
+        # Many small tables are equal, and to rename over a file has ext4 flush it to the disk.
+        if path.exists() and path.stat().st_size == size:
+            scratch.unlink()
+        else:
+            scratch.replace(path)
+        return path.name
 
     def save(self, record: Any, path: Path) -> None:
-        (scratch := self.scratch()).write_bytes(msgspec.json.encode(record))
+        (scratch := self._scratch()).write_bytes(msgspec.json.encode(record))
         scratch.replace(path)
 
     def find(self, key: str) -> Entry | None:
@@ -106,3 +112,18 @@ class Store:
             for name in set(os.listdir(folder)) - live:  # noqa: PTH208
                 if re.match("[0-9a-f]{16}", name):  # The folder may be a link to anywhere.
                     (folder / name).unlink()
+
+    def _scratch(self) -> Path:
+        return Path(f"{self.reports}/{SCRATCH}/{uuid4().hex}")
+
+
+class _Digesting(io.BufferedWriter):
+    """A file that comes to `publishing.digest_of` without being read again."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(io.FileIO(path, "w"))
+        self.hash = xxh3_128()
+
+    def write(self, data: Any) -> int:
+        self.hash.update(data)
+        return super().write(data)

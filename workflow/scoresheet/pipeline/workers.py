@@ -1,8 +1,9 @@
 """The processes that do the work. They serve every job of a call.
 
-A pool imports its libraries once and then forks. scikit-learn loads as slowly as all else together,
-so the one stage that needs it has a pool of its own, and the others get on meanwhile. The pools of
-multiprocessing would have each worker import Snakemake as its __main__.
+One process imports what all stages need. It forks into pools, which import their own libraries and
+then fork into workers. scikit-learn loads as slowly as all else together, so the one stage that
+needs it has a pool of its own, and the others get on meanwhile. The pools of multiprocessing would
+have each worker import Snakemake as its __main__.
 """
 
 import gc
@@ -15,15 +16,17 @@ from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import Connection, Pipe
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, TypeVar
 
 from scoresheet.installation import PACKAGE
 
 Imports = tuple[str, ...]
+T = TypeVar("T")
 
 _MOST = 32
 _STEPS = "scoresheet.pipeline.steps"
 _FIGURES = ("scoresheet.rendering.figures.run", "scoresheet.rendering.figures.dataset")
+_SKLEARN = ("sklearn.metrics",)
 _ENVIRONMENT = {
     "MPLBACKEND": "agg",
     # Arrow's own allocator keeps what one large file needed while the next is read.
@@ -41,18 +44,21 @@ class Workers:
     def __init__(self, cores: int | None = None) -> None:
         cpus = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
         self.cores = min(cores or cpus, cpus, _MOST)
-        self._free_cores = threading.Semaphore(self.cores)
-        self._pools: dict[Imports, SimpleQueue[Connection]] = {}
+        self._free_cores, self._starting = threading.Semaphore(self.cores), threading.Lock()
+        self._lines: dict[Imports, list[Connection]] = {}
+        self._idle: dict[Imports, SimpleQueue[Connection]] = {}
         # Workers end when this pipe is closed, as it is even by `kill -9`.
         self._lifeline, self._held = Pipe(duplex=False)
 
     def start(self, stage: str) -> "SimpleQueue[Connection]":
         """Gives the idle workers of the stage's pool, which join it once they are ready."""
-        imports = ("sklearn.metrics",) if stage == "score_files" else _FIGURES
-        idle: SimpleQueue[Connection] = SimpleQueue()
-        if self._pools.setdefault(imports, idle) is idle:
-            threading.Thread(target=self._launch, args=(imports, idle), daemon=True).start()
-        return self._pools[imports]
+        pool = _SKLEARN if stage == "score_files" else _FIGURES
+        with self._starting:
+            self._lines = self._lines or self._launch()
+            if pool not in self._idle:
+                self._idle[pool] = SimpleQueue()
+                threading.Thread(target=self._wake, args=(pool,), daemon=True).start()
+        return self._idle[pool]
 
     def start_all(self) -> "Workers":
         """A first call is sure to have work, so its libraries can load while Snakemake does."""
@@ -60,13 +66,13 @@ class Workers:
         self.start("score_files")
         return self
 
-    def call(self, stage: str, *arguments: Any) -> Any:
-        """Has a worker call `steps.perform`. Raises ChildProcessError if the worker is gone."""
+    def call(self, stage: str, tasks: list[tuple[Any, ...]]) -> Any:
+        """What `steps.perform` makes of each. Raises ChildProcessError if the worker is gone."""
         idle = self.start(stage)
         worker = idle.get()
         try:
             with self._free_cores:
-                worker.send(arguments)
+                worker.send(tasks)
                 return worker.recv()
         except (EOFError, OSError):
             raise ChildProcessError from None
@@ -77,54 +83,66 @@ class Workers:
         """Ends the workers at once. Whatever they were writing is out of sight."""
         self._held.close()
 
-    def _launch(self, imports: Imports, idle: "SimpleQueue[Connection]") -> None:
-        ours, theirs = zip(*(Pipe() for _ in range(self.cores)), strict=True)
-        lines = [line.fileno() for line in theirs]
+    def _launch(self) -> dict[Imports, list[Connection]]:
+        pipes = {pool: [Pipe() for _ in range(self.cores)] for pool in (_SKLEARN, _FIGURES)}
+        theirs = {pool: [end.fileno() for _, end in pipes[pool]] for pool in pipes}
         path = os.pathsep.join(filter(None, [str(PACKAGE.parent), os.environ.get("PYTHONPATH")]))
-        code = f"from {__name__} import serve; serve({imports}, {lines})"
+        with suppress(OSError):  # The lines are then dead, which `call` reports.
+            # -P keeps the working folder, and any statistics.py in it, off the path.
+            subprocess.Popen(
+                [sys.executable, "-P", "-c", f"from {__name__} import serve; serve({theirs})"],
+                stdin=self._lifeline.fileno(),
+                pass_fds=[number for numbers in theirs.values() for number in numbers],
+                env=os.environ | _ENVIRONMENT | {"PYTHONPATH": path},
+            )
+        return {pool: [ours for ours, _ in pipes[pool]] for pool in pipes}
+
+    def _wake(self, pool: Imports) -> None:
+        lines = self._lines[pool]
         with self._free_cores, suppress(EOFError, OSError):
-            try:
-                # -P keeps the working folder, and any statistics.py in it, off the path.
-                subprocess.Popen(
-                    [sys.executable, "-P", "-c", code],
-                    stdin=self._lifeline.fileno(),
-                    pass_fds=lines,
-                    env=os.environ | _ENVIRONMENT | {"PYTHONPATH": path},
-                )
-            finally:
-                for line in theirs:
-                    line.close()
-            ours[0].recv()
-        for line in ours:
-            idle.put(line)
+            lines[0].send("wanted")
+            lines[0].recv()
+        for line in lines:
+            self._idle[pool].put(line)
 
 
 # Those that the command starts ahead of Snakemake, for the first call that wants any.
 ahead: list[Workers] = []
 
 
-def serve(imports: Imports, lines: list[int]) -> None:
-    """Becomes a worker for each line."""
+def serve(pools: dict[Imports, list[int]]) -> None:
+    """Becomes a worker for each line of each pool that is wanted."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=_follow, daemon=True).start()
     # What the imports make lives as long as the process, so the collector need not look at it.
     gc.disable()
-    steps, *_ = map(import_module, (_STEPS, *imports))
-    gc.freeze()
-    gc.set_threshold(50_000)
-    gc.enable()
-
-    others: list[Connection] = list(map(Connection, lines))
-    others[0].send("ready")
-    line = others.pop()
-    while others and not os.fork():
-        threading.Thread(target=_follow, daemon=True).start()
-        line = others.pop()  # Dropping the parent's line closes it here.
-    others.clear()
+    steps = import_module(_STEPS)
+    shares: list[tuple[Imports, list[Connection]]] = [
+        (pool, list(map(Connection, numbers))) for pool, numbers in pools.items()
+    ]
+    pool, lines = _one_each(shares)
     with suppress(EOFError, OSError):
+        lines[0].recv()
+        for module in pool:
+            import_module(module)
+        gc.freeze()
+        gc.set_threshold(50_000)
+        gc.enable()
+        lines[0].send("ready")
+        line = _one_each(lines)
         while True:
-            line.send(steps.perform(*line.recv()))
+            line.send([steps.perform(*task) for task in line.recv()])
     os._exit(0)
+
+
+def _one_each(shares: list[T]) -> T:
+    """Forks into a process for each share. Each drops the others, which closes their lines."""
+    share = shares.pop()
+    while shares and not os.fork():
+        threading.Thread(target=_follow, daemon=True).start()
+        share = shares.pop()
+    shares.clear()
+    return share
 
 
 def _follow() -> None:

@@ -49,7 +49,7 @@ def dataset_files(comparison: Comparison, library: Library) -> Files:
     yield "comparison.tex", _latex(documents.ranking(comparison), methods.methods(alone), alone)
 
 
-def batch_files(summary: Summary, library: Library) -> Files:
+def batch_files(summary: Summary) -> Files:
     comparisons, how = summary.comparisons, methods.batch_methods(summary)
     yield "comparison.csv", records.comparison_table(comparisons)
     yield "pairwise.csv", records.pairwise_table(comparisons)

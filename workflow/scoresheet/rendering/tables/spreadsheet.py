@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable
-from pathlib import Path
+from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -23,12 +23,11 @@ def neutralised(text: str) -> str:
     return f"'{text}" if re.match(_FORMULA, text) and not re.fullmatch(_NUMBER, text) else text
 
 
-def write_csv(table: pa.Table, path: Path) -> None:
+def write_csv(table: pa.Table, file: BinaryIO) -> None:
     columns = [_neutralised_column(column) for column in table.columns]
-    with path.open("wb") as file:
-        file.write(_line(table.column_names).encode())
-        options = pyarrow.csv.WriteOptions(include_header=False)
-        pyarrow.csv.write_csv(pa.table(columns, table.column_names), file, options)
+    file.write(_line(table.column_names).encode())
+    options = pyarrow.csv.WriteOptions(include_header=False)
+    pyarrow.csv.write_csv(pa.table(columns, table.column_names), file, options)
 
 
 def render(grid: Grid) -> Rendered:

@@ -27,8 +27,8 @@ from sklearn.metrics import f1_score, roc_auc_score
 
 import scoresheet
 from scoresheet import Refusal
+from scoresheet.arrow import as_text
 from scoresheet.reading.formats import json_values, stem
-from scoresheet.reading.sheet import as_text
 from support import as_csv
 from test_reading import read_sheet
 

@@ -3,7 +3,6 @@
 import csv
 import gzip
 import os
-from pathlib import Path
 from unittest.mock import patch
 
 import pytest
@@ -148,15 +147,16 @@ def test_what_is_not_a_readable_file(tmp_path):
             scoresheet.score(tmp_path / name)
 
 
-def test_a_file_that_grows_while_it_is_read(project, monkeypatch):
-    path, read = project.add("a", CLEAN), Path.read_bytes
+@pytest.mark.parametrize("more", [b"0,more,LF\n", b'0,"cut off'], ids=["a row", "half a row"])
+def test_a_file_that_grows_while_it_is_read(project, monkeypatch, more):
+    path, parse = project.add("a", CLEAN), delimited.parse_regular
 
-    def read_then_append(self):
-        content = read(self)
-        self.write_bytes(content + b"0,more,LF\n")
-        return content
+    def append_then_parse(*arguments):
+        with path.open("ab") as file:
+            file.write(more)
+        return parse(*arguments)
 
-    monkeypatch.setattr(Path, "read_bytes", read_then_append)
+    monkeypatch.setattr(delimited, "parse_regular", append_then_parse)
     with pytest.raises(Refusal, match="still being written"):
         read_sheet(path)
 

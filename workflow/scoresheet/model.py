@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from scoresheet.arrow import rows_at
 from scoresheet.findings import Finding
 from scoresheet.settings import Policy
 
@@ -237,11 +238,7 @@ class Cells:
 
     def of(self, places: Ints) -> pa.Table:
         """The cells at these places, all of which it must hold."""
-        rows = np.searchsorted(self.places, places)
-        # Given a NumPy array, Arrow would first spend a second on importing pandas.
-        return self.table.take(
-            pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(rows)])
-        )
+        return rows_at(self.table, np.searchsorted(self.places, places))
 
     def texts(self, places: Ints) -> list[str]:
         if self.text_column is None:

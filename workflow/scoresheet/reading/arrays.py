@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from scoresheet.reading.sheet import Sheet, as_text, from_numpy, text_array
+from scoresheet.arrow import as_text, from_numpy, text_array
+from scoresheet.reading.sheet import Sheet
 from scoresheet.refusal import Refusal
 
 LABEL, RESULT, SCORE = "label", "prediction", "score"

@@ -5,9 +5,9 @@ from collections.abc import Collection
 import numpy as np
 import pyarrow as pa
 
+from scoresheet.arrow import as_text, from_numpy
 from scoresheet.model import Bools, Cells, Hashes, Predictions
 from scoresheet.reading.frame import Frame
-from scoresheet.reading.sheet import as_text, from_numpy
 
 NO_CELLS = Cells(pa.table([], []), np.empty(0, np.int64), None)
 

@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 from msgspec import UNSET
 from numpy.typing import NDArray
 
+from scoresheet.arrow import as_text, from_numpy, rows_at, to_numpy
 from scoresheet.model import Floats, Groups, Hashes, Ints
 from scoresheet.reading import hashes, spellings
-from scoresheet.reading.sheet import Sheet, as_text, from_numpy, listing, to_numpy
+from scoresheet.reading.sheet import Sheet, listing
 from scoresheet.reading.vocabulary import CUSTOM, fold, is_failure, unwrapped
 from scoresheet.refusal import Refusal
 from scoresheet.settings import Columns, Reading
@@ -124,7 +125,7 @@ class Frame:
             if len(self) > _SAMPLED:
                 # An uneven step does not keep time with rows that take turns.
                 places = np.arange(_SAMPLED) * 0.6180339887 % 1 * len(self)
-                column = column.take(from_numpy(np.sort(places.astype(np.int64))))
+                column = rows_at(column, np.sort(places.astype(np.int64)))
             self._samples[index] = {fold(c[:200]) for c in set(as_text(column).to_pylist())}
         return self._samples[index]
 

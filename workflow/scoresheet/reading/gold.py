@@ -8,12 +8,13 @@ import numpy as np
 import pyarrow as pa
 from msgspec import structs
 
+from scoresheet.arrow import as_text, from_numpy
 from scoresheet.reading import spellings
 from scoresheet.reading.advice import which_of
 from scoresheet.reading.formats.files import read_sheets
 from scoresheet.reading.frame import Frame, counts
 from scoresheet.reading.matching import Matching, match
-from scoresheet.reading.sheet import RowTest, Sheet, as_text, from_numpy, headerless, quoted
+from scoresheet.reading.sheet import RowTest, Sheet, headerless, quoted
 from scoresheet.reading.vocabulary import fold, fold_name, is_fraction, is_whole, shown
 from scoresheet.refusal import Refusal
 from scoresheet.settings import Columns, Reading

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from scoresheet import wording
+from scoresheet.arrow import rows_at
 from scoresheet.model import Ints
 from scoresheet.reading import hashes
 from scoresheet.reading.frame import Frame
 from scoresheet.reading.items import usual_ids
-from scoresheet.reading.sheet import from_numpy, listing
+from scoresheet.reading.sheet import listing
 from scoresheet.reading.vocabulary import fold_name
 from scoresheet.refusal import Refusal
 
@@ -114,5 +115,5 @@ def _naming(frame: Frame, key: int, places: Ints) -> str:
     more = f" and {len(places) - _NAMED:,} more" * (len(places) > _NAMED)
     if key == frame.optional("text"):
         return f"rows {', '.join(map(str, frame.sheet.rows[places[:_NAMED]]))}{more}"
-    cells = frame.text(key).take(from_numpy(places[:_NAMED])).to_pylist()
+    cells = rows_at(frame.text(key), places[:_NAMED]).to_pylist()
     return f"{frame.names[key]} {listing(cells, _NAMED)}{more}"

@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterable, Iterator
 
 import numpy as np
 
+from scoresheet.arrow import as_text
 from scoresheet.model import MISSING, Codes
 from scoresheet.reading import spellings
 from scoresheet.reading.classes import Truth
 from scoresheet.reading.frame import Frame
 from scoresheet.reading.predictions import Entry
-from scoresheet.reading.sheet import as_text
 from scoresheet.reading.vocabulary import fold, is_failure, is_whole, pair_of
 from scoresheet.refusal import Refusal
 

@@ -1,20 +1,14 @@
-"""The table that every format is read into, and ways to get at its cells.
-
-Arrow imports pandas, which takes a second, whenever it makes an array or a scalar of Python or
-NumPy values, and in `to_numpy`. The functions here go through buffers, and so do not.
-"""
+"""The table that every format is read into."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import repeat
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from scoresheet.model import Bools, Ints, Origin
+from scoresheet.arrow import as_text, text_array
+from scoresheet.model import Ints, Origin
 from scoresheet.settings import Columns
 
 RowTest = Callable[[Sequence[str]], bool]
@@ -53,41 +47,6 @@ def headerless(sheet: Sheet, name: str = "") -> Sheet:
     column = pa.chunked_array([first, *as_text(sheet.table.column(0)).chunks])
     rows = np.insert(sheet.rows, 0, sheet.rows[0] - 1 if len(sheet.rows) else 1)
     return replace(sheet, table=pa.table([column], [name]), rows=rows)
-
-
-def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Any column as text: `1` for 1.0, `true` for True, and an empty cell for a null."""
-    text = column.cast(pa.large_string())
-    return pc.coalesce(text, text_array([""])[0]) if text.null_count else text
-
-
-def text_array(cells: Sequence[str]) -> pa.Array:
-    # Half of a surrogate pair, which JSON can spell, becomes a question mark.
-    encoded = list(map(str.encode, cells, repeat("utf-8"), repeat("replace")))
-    ends = np.zeros(len(cells) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, encoded), np.int64, len(cells)), out=ends[1:])
-    buffers = [None, pa.py_buffer(ends), pa.py_buffer(b"".join(encoded))]
-    return pa.Array.from_buffers(pa.large_string(), len(cells), buffers)
-
-
-def from_numpy(values: NDArray[Any], present: Bools | None = None) -> pa.Array:
-    """Numbers or booleans, with nulls where they are not `present`."""
-
-    def bits(flags: Bools) -> pa.Buffer:
-        return pa.py_buffer(np.packbits(flags, bitorder="little"))
-
-    data = bits(values) if values.dtype == bool else pa.py_buffer(np.ascontiguousarray(values))
-    buffers = [None if present is None else bits(present), data]
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
-
-
-def to_numpy(column: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
-    """Numbers or booleans that have no nulls. The result may be read-only."""
-    if pa.types.is_boolean(column.type):
-        return to_numpy(column.cast(pa.uint8())).view(np.bool_)
-    if isinstance(column, pa.ChunkedArray):
-        column = pa.concat_arrays(column.chunks or [pa.nulls(0, column.type)])
-    return np.from_dlpack(column)
 
 
 def quoted(cell: str) -> str:

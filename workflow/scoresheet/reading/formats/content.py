@@ -5,8 +5,11 @@ import gzip
 import io
 import stat
 import zlib
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import BinaryIO
 
 import chardet
 
@@ -23,11 +26,30 @@ _USUAL_PACKING = 20
 
 @dataclass(frozen=True)
 class Content:
+    """It stays in its file, so that a large one is not held in memory beside its table."""
+
     path: Path
-    data: bytes
+    file: io.BufferedReader | io.BytesIO
+    start: int = 0
+
+    def at(self, place: int = 0) -> BinaryIO:
+        self.file.seek(self.start + place)
+        return self.file
+
+    def read(self, most: int = -1) -> bytes:
+        return self.at().read(most)
+
+    def holding(self, data: bytes) -> "Content":
+        return Content(self.path, io.BytesIO(data))
+
+    def last_byte(self) -> bytes:
+        self.file.seek(-1, io.SEEK_END)
+        return self.file.read()
 
 
-def read_bytes(path: Path, limits: Limits) -> bytes:
+@contextmanager
+def opened(path: Path, limits: Limits) -> Iterator[Content]:
+    """Whatever is made of a file that changes meanwhile, a refusal too, is not to be trusted."""
     try:
         before = path.stat()
         if not stat.S_ISREG(before.st_mode):
@@ -37,52 +59,58 @@ def read_bytes(path: Path, limits: Limits) -> bytes:
                 f"its {before.st_size / 1e6:,.1f} MB are past the limit of "
                 f"{limits.file_mb:,g} MB. Raise limits.file_mb in the config."
             )
-        data = path.read_bytes()
-        after = path.stat()
+        with path.open("rb") as file:
+            try:
+                yield Content(path, file)
+            finally:
+                after = path.stat()
+                if (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns):
+                    raise PassingRefusal.still_being_written()
     except OSError as error:
         raise PassingRefusal(f"it cannot be opened: {error.strerror}.") from None
-    if (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns):
-        raise PassingRefusal.still_being_written()
-    return data
 
 
-def unpacked(data: bytes, limits: Limits) -> bytes:
-    if not data.startswith(b"\x1f\x8b"):
-        return data
+def unpacked(content: Content, limits: Limits) -> Content:
+    if content.read(2) != b"\x1f\x8b":
+        return content
     kept, size, lines = io.BytesIO(), 0, 0
+    usual = _USUAL_PACKING * content.file.seek(0, io.SEEK_END)
     try:
-        with gzip.open(io.BytesIO(data)) as packed:
+        with gzip.open(content.at()) as packed:
             while block := packed.read1(1 << 20):
                 size += len(block)
                 check_unpacked(size, limits)
                 # What swells unusually is only measured, until it is known to be within the limit.
-                if size <= _USUAL_PACKING * len(data):
+                if size <= usual:
                     kept.write(block)
                 lines += block.count(b"\n")
+        data = kept.getvalue() if size <= usual else gzip.decompress(content.read())
     except (EOFError, gzip.BadGzipFile, zlib.error):
         raise Refusal(
             f"line {lines + 1}: the gzip archive is cut off or damaged here. Write it again."
         ) from None
-    return kept.getvalue() if kept.tell() == size else gzip.decompress(data)
+    return content.holding(data)
 
 
-def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
+def as_utf8(content: Content, encoding: str | None) -> tuple[Content, list[str]]:
     """The text in UTF-8 with no BOM, and a note if its encoding had to be guessed.
 
     What is in UTF-8 already is not decoded: its parser finds any fault.
     """
-    line_end = data.find(b"\n", DETECTED_BYTES) + 1 or len(data) + 1
-    opening = data[: line_end + 1].translate(_CONTROLS_AS_TABS)
-    detected = chardet.detect(opening, max_bytes=line_end, include_encodings=ENCODINGS)
-    encoding = encoding or detected["encoding"] or "utf-8"
-    try:
-        is_utf8 = encoding.lower() in ("ascii", "utf-8", "utf-8-sig")
-        text = data if is_utf8 else data.decode(encoding).encode()
-    except UnicodeError:
-        raise not_text(data, encoding) from None
-    guessed = encoding == "Windows-1252" and text != data
-    notes = ["It is not UTF-8 and was read as Windows-1252."] if guessed else []
-    return text.removeprefix(codecs.BOM_UTF8), notes
+    lines, more = content.read(DETECTED_BYTES) + content.file.readline(), content.file.read(1)
+    opening, whole = (lines + more).translate(_CONTROLS_AS_TABS), len(lines) + (not more)
+    detected = chardet.detect(opening, max_bytes=whole, include_encodings=ENCODINGS)
+    encoding, notes = encoding or detected["encoding"] or "utf-8", []
+    if encoding.lower() not in ("ascii", "utf-8", "utf-8-sig"):
+        data = content.read()
+        try:
+            content = content.holding(data.decode(encoding).encode())
+        except UnicodeError:
+            raise not_text(data, encoding) from None
+        if encoding == "Windows-1252" and not data.isascii():
+            notes.append("It is not UTF-8 and was read as Windows-1252.")
+    bom = codecs.BOM_UTF8
+    return replace(content, start=len(bom) * (content.read(len(bom)) == bom)), notes
 
 
 def not_text(data: bytes, encoding: str = "utf-8", first_line: int = 1) -> Refusal:

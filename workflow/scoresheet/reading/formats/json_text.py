@@ -32,8 +32,8 @@ _ONE_LINE = re.compile(rb"\s*+[^\r\n]*+\s*+")
 
 
 def read(content: Content, reading: Reading, expected: Expected) -> list[Sheet]:
-    data, notes = as_utf8(content.data, reading.encoding)
-    limits = reading.limits
+    text, notes = as_utf8(content, reading.encoding)
+    data, limits = text.read(), reading.limits
     if not data or data.isspace():
         raise Refusal(kinds.EMPTY)
     if logs.INSPECT_OPENING.match(data):

@@ -56,7 +56,7 @@ def _fault(error: json.JSONDecodeError, line: int) -> Refusal:
 
 
 def lines_of_records(data: bytes, limits: Limits, kind: Any) -> Blocks:
-    check_lines(data, limits)
+    check_lines(io.BytesIO(data), limits)
     decoder = msgspec.json.Decoder(kind)
     # Some programs end each line with CR alone.
     stream, first = io.BytesIO(data if b"\n" in data else data.replace(b"\r", b"\n")), 1

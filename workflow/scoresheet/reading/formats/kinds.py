@@ -7,6 +7,7 @@ from scoresheet.refusal import Refusal
 EMPTY = "the file is empty. Check that the run wrote its results."
 NO_ROWS = "the file has a header but no rows. Check that the run finished."
 SAVE = "Save its table as CSV, JSON Lines, Parquet or xlsx."
+TELLING_BYTES = 1_000_000
 _UNPACK = "Unpack it. Of compressed files, only gzip is read."
 
 # Each kind by its signature, with the cure.
@@ -37,6 +38,8 @@ _NOT_READ = {
 
 def true_suffix(data: bytes, named: str) -> str:
     """The suffix that the file should have. A kind that is not read is refused."""
+    if not data:
+        raise Refusal(EMPTY)
     for signature, (kind, cure) in _NOT_READ.items():
         if re.match(signature, data, re.DOTALL):
             raise Refusal(f"it is {kind}. {cure}")
@@ -45,8 +48,6 @@ def true_suffix(data: bytes, named: str) -> str:
     if data.startswith(b"PK\x03\x04") and named != ".eval":
         return ".xlsx"
     # A line of JSON may also stand above a header, as a title, but then no second one follows.
-    if re.match(
-        rb'(\xef\xbb\xbf)?\s*(\[\s*\{\s*"|\{\s*\n\s*"|\{".*\}\s*(\{"|\Z))', data[:1_000_000]
-    ):
+    if re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*\{\s*"|\{\s*\n\s*"|\{".*\}\s*(\{"|\Z))', data):
         return ".json"
     return named

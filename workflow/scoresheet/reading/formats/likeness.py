@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from scoresheet.reading.sheet import Expected, as_text, from_numpy
+from scoresheet.arrow import as_text, rows_at
+from scoresheet.reading.sheet import Expected
 from scoresheet.refusal import Refusal
 
 SEARCHED_ROWS = 100  # For a header.
@@ -30,10 +31,9 @@ class Likeness:
 
     @cached_property
     def values(self) -> dict[int, set[str]]:
-        rows = from_numpy(np.arange(0, len(self.table), 1 + len(self.table) // _SAMPLED))
-        return {
-            i: set(map(_value, as_text(self.table[i].take(rows)).to_pylist())) for i in self.needed
-        }
+        rows = np.arange(0, len(self.table), 1 + len(self.table) // _SAMPLED)
+        cells = {i: as_text(rows_at(self.table[i], rows)).to_pylist() for i in self.needed}
+        return {i: set(map(_value, each)) for i, each in cells.items()}
 
     @cached_property
     def shapes(self) -> dict[int, set[str]]:

@@ -1,6 +1,8 @@
 """The limits that hold for every format. Each is checked before the memory is taken."""
 
+import io
 from collections.abc import Sequence
+from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,6 +13,7 @@ from scoresheet.refusal import Refusal
 from scoresheet.settings import Limits
 
 _LONGEST_CELLS_PER_LINE = 10
+_BYTES_AT_ONCE = 2**16
 _BYTES_PER_CELL = 8  # What even an empty one takes.
 
 
@@ -60,16 +63,25 @@ def check_cells(table: pa.Table, rows: Ints, limits: Limits) -> None:
                     )
 
 
-def check_lines(data: bytes, limits: Limits) -> None:
+def check_lines(file: BinaryIO, limits: Limits) -> None:
     """A parser holds a whole line, several times over, before it can refuse one of its cells."""
     limit_mb = max(limits.cell_mb * _LONGEST_CELLS_PER_LINE, 1)
-    start, limit = 0, int(limit_mb * 1e6)
-    while (end := start + limit + 1) <= len(data):
-        last_break = data.rfind(b"\n", start, end) + 1 or data.rfind(b"\r", start, end) + 1
-        if not last_break:
-            line = max(data.count(b"\n", 0, start), data.count(b"\r", 0, start)) + 1
+    start, limit, size = 0, int(limit_mb * 1e6), file.seek(0, io.SEEK_END)
+    while start + limit < size:
+        if (later := _after_last_break(file, start, start + limit + 1)) is None:
+            file.seek(0)
+            line = max(map(file.read(start).count, (b"\n", b"\r"))) + 1
             raise Refusal(
                 f"line {line} is longer than {limit_mb:g} MB. Check that the file is a table, or "
                 "raise limits.cell_mb in the config."
             )
-        start = last_break
+        start = later
+
+
+def _after_last_break(file: BinaryIO, start: int, end: int) -> int | None:
+    for place in reversed(range(start, end, _BYTES_AT_ONCE)):
+        file.seek(place)
+        block = file.read(min(_BYTES_AT_ONCE, end - place))
+        if (found := max(block.rfind(b"\n"), block.rfind(b"\r"))) >= 0:
+            return place + found + 1
+    return None

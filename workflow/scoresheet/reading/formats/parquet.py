@@ -10,11 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from scoresheet.arrow import from_numpy, to_numpy
 from scoresheet.reading.formats import kinds
 from scoresheet.reading.formats.content import Content
 from scoresheet.reading.formats.fields import Field, Place, Stack, array_of, flattened
 from scoresheet.reading.formats.limits import check_depth, check_shape, check_unpacked
-from scoresheet.reading.sheet import Expected, Sheet, from_numpy, listing, to_numpy
+from scoresheet.reading.sheet import Expected, Sheet, listing
 from scoresheet.refusal import Refusal
 from scoresheet.settings import Limits, Reading
 
@@ -26,7 +27,7 @@ def read(content: Content, reading: Reading, expected: Expected) -> list[Sheet]:
     limits = reading.limits
     stack = Stack(limits)
     try:
-        for batch in _batches(pa.py_buffer(content.data), limits):
+        for batch in _batches(pa.py_buffer(content.read()), limits):
             batch.validate(full=True)
             names = batch.schema.names
             if len(set(names)) < len(names):

@@ -1,16 +1,16 @@
 """Excel workbooks: a sheet for each worksheet that holds results."""
 
-import io
 import re
 import warnings
 from collections.abc import Iterable, Sequence
 from itertools import islice, zip_longest
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import openpyxl
 import pyarrow as pa
 
+from scoresheet.arrow import as_text
 from scoresheet.reading.formats import kinds
 from scoresheet.reading.formats.archive import Archive
 from scoresheet.reading.formats.content import Content
@@ -18,7 +18,7 @@ from scoresheet.reading.formats.fields import array_of, text_of
 from scoresheet.reading.formats.likeness import SEARCHED_ROWS, Likeness, skip_above_header
 from scoresheet.reading.formats.limits import check_shape, check_unpacked
 from scoresheet.reading.formats.parts import fitting
-from scoresheet.reading.sheet import Expected, Sheet, as_text, quoted
+from scoresheet.reading.sheet import Expected, Sheet, quoted
 from scoresheet.refusal import Refusal
 from scoresheet.settings import Limits, Reading
 
@@ -36,15 +36,13 @@ _OTHER_ARCHIVES = {
 
 
 def read(content: Content, reading: Reading, expected: Expected) -> list[Sheet]:
-    archive = Archive(
-        io.BytesIO(content.data), "an Excel workbook or a zip archive", reading.limits
-    )
+    archive = Archive(content.file, "an Excel workbook or a zip archive", reading.limits)
     if _WORKBOOK not in archive.names:
         raise _other_archive(archive.names)
     # A program that writes a formula cannot know its value. It leaves none, or a 0.
     uncalculated = re.search(rb'fullCalcOnLoad="(1|true)"', archive.read(_WORKBOOK)) is not None
     try:
-        worksheets = _worksheets(content.data, uncalculated, reading.limits)
+        worksheets = _worksheets(content.file, uncalculated, reading.limits)
     except Refusal:
         raise
     except Exception:  # openpyxl passes on whatever a damaged part makes its code raise.
@@ -67,10 +65,10 @@ def _other_archive(names: Sequence[str]) -> Refusal:
     return Refusal("it is a zip archive. Unpack it or, if it is a log of Inspect, name it *.eval.")
 
 
-def _worksheets(data: bytes, formulas: bool, limits: Limits) -> dict[str, Rows]:
+def _worksheets(file: BinaryIO, formulas: bool, limits: Limits) -> dict[str, Rows]:
     with warnings.catch_warnings(action="ignore"):  # Of styles and the like that it passes over.
         book = openpyxl.load_workbook(
-            io.BytesIO(data), read_only=True, data_only=not formulas, keep_links=False
+            file, read_only=True, data_only=not formulas, keep_links=False
         )
         found = {}
         for worksheet in book.worksheets:

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from scoresheet.analysis.comparison import Comparison
 from scoresheet.analysis.library import Library
+from scoresheet.arrow import from_numpy, text_array
 from scoresheet.model import NEGATIVE, POSITIVE, Bools, Predictions, Run
-from scoresheet.reading.sheet import from_numpy, text_array
 from scoresheet.rendering.tables.columns import Record, table_of
 from scoresheet.settings import Policy
 from scoresheet.stats.curves import confidence

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from scoresheet.arrow import from_numpy, text_array
 from scoresheet.model import TYPES, Estimate
-from scoresheet.reading.sheet import from_numpy, text_array
 
 Record = dict[str, Any]
 

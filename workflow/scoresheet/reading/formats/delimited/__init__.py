@@ -6,7 +6,8 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import islice
+from typing import BinaryIO
 
 from scoresheet.reading.formats import kinds
 from scoresheet.reading.formats.content import Content, as_utf8, not_text
@@ -24,13 +25,22 @@ _FIELD_LIMIT_LOCK = threading.Lock()
 
 
 def read(content: Content, reading: Reading, expected: Expected) -> list[Sheet]:
-    data, notes = as_utf8(content.data, reading.encoding)
-    check_lines(data, reading.limits)
+    text, notes = as_utf8(content, reading.encoding)
+    check_lines(text.file, reading.limits)
     try:
         with _field_limit(int(reading.limits.cell_mb * 1e6)):
-            return [_parse(data, notes, reading.limits, expected)]
+            return [_parse(text, notes, reading.limits, expected)]
     except UnicodeDecodeError:
-        raise not_text(data) from None
+        raise not_text(text.read()) from None
+
+
+@contextmanager
+def _lines(file: BinaryIO) -> Iterator[Iterator[str]]:
+    lines = io.TextIOWrapper(file, "utf-8", newline="")
+    try:
+        yield lines
+    finally:
+        lines.detach()  # Or it would close the file.
 
 
 @contextmanager
@@ -44,22 +54,23 @@ def _field_limit(characters: int) -> Iterator[None]:
             csv.field_size_limit(callers)
 
 
-def _parse(data: bytes, notes: list[str], limits: Limits, expected: Expected) -> Sheet:
-    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
-    top = list(islice(lines, SEARCHED_ROWS))
+def _parse(text: Content, notes: list[str], limits: Limits, expected: Expected) -> Sheet:
+    with _lines(text.at()) as lines:
+        top = list(islice(lines, SEARCHED_ROWS))
     if not any(line.strip() for line in top):
         raise Refusal(kinds.EMPTY)
     header = find_header(top, expected)
-    if len(header.names) == 1 and b"\r\r\n" in data:
+    if len(header.names) == 1 and b"\r\r\n" in (data := text.read()):
         # So Python's csv module ends a line on Windows. Here a blank line would be a value.
-        return _parse(re.sub(rb"\r+\n", b"\n", data), notes, limits, expected)
+        return _parse(text.holding(re.sub(rb"\r+\n", b"\n", data)), notes, limits, expected)
     check_shape(0, len(header.names), limits)
     body = Body(header, expected.needed(header.names), limits)
-    below = header.lines_above + header.lines
-
-    parsed = parse_regular(data, len("".join(top[:below]).encode()), header)
-    table, rows, has_breaks = parsed or body.parse(chain(top[below:], lines))
-    if body.short_rows and body.short_rows[-1] == rows[-1] and not data.endswith((b"\r", b"\n")):
+    start = len("".join(top[: header.lines_above + header.lines]).encode())
+    if not (parsed := parse_regular(text, start, header)):
+        with _lines(text.at(start)) as lines:
+            parsed = body.parse(lines)
+    table, rows, has_breaks = parsed
+    if body.short_rows and body.short_rows[-1] == rows[-1] and text.last_byte() not in b"\r\n":
         raise Refusal(f"row {rows[-1]}: the file is cut off within this row. Write it again.")
     likeness = Likeness(table, header.names, expected)
     above = {

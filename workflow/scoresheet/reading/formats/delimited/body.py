@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from scoresheet.arrow import text_array
 from scoresheet.model import Ints
 from scoresheet.reading.formats.delimited.header import Header
 from scoresheet.reading.formats.kinds import NO_ROWS
 from scoresheet.reading.formats.limits import check_shape
-from scoresheet.reading.sheet import quoted, text_array
+from scoresheet.reading.sheet import quoted
 from scoresheet.refusal import Refusal
 from scoresheet.settings import Limits
 

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from scoresheet.arrow import rows_at, to_numpy
 from scoresheet.model import Ints
 from scoresheet.reading.formats.delimited.header import Header
 from scoresheet.reading.formats.likeness import CellTest, Likeness
-from scoresheet.reading.sheet import from_numpy, to_numpy
 from scoresheet.refusal import Refusal
 from scoresheet.wording import count
 
@@ -54,7 +54,7 @@ def _swallowing(table: pa.Table, column: int, header: Header, likeness: Likeness
 def _rows(table: pa.Table, places: Ints) -> Iterator[tuple[str, ...]]:
     for start in range(0, len(places), _ROWS_AT_ONCE):
         some = places[start : start + _ROWS_AT_ONCE]
-        part = table[some[0] : some[-1] + 1].take(from_numpy(some - some[0]))
+        part = rows_at(table[some[0] : some[-1] + 1], some - some[0])
         yield from zip(*(cells.to_pylist() for cells in part.columns), strict=True)
 
 

@@ -4,38 +4,41 @@ Arrow is several times faster than the csv module, but accepts broken quoting in
 name a row. So it gets only the files on which the two agree, in blocks that end with a row.
 """
 
+import codecs
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from scoresheet.arrow import from_numpy, to_numpy
 from scoresheet.model import Bools
+from scoresheet.reading.formats.content import Content
 from scoresheet.reading.formats.delimited.body import Parsed
 from scoresheet.reading.formats.delimited.header import Header
-from scoresheet.reading.sheet import from_numpy, to_numpy
 
 BLOCK = 1 << 21
 _QUOTE, _LF, _CR = b'"\n\r'
 
 
-def parse_regular(data: bytes, start: int, header: Header) -> Parsed | None:
+def parse_regular(text: Content, start: int, header: Header) -> Parsed | None:
     """The rows from this byte on, or None if anything about them is irregular."""
-    # Some versions of Arrow lose the row after a quoted cell that ends in NUL.
-    if header.spaced or len(header.names) == 1 or b"\0" in data:
+    if header.spaced or len(header.names) == 1:
         return None
     parts, has_breaks = [], False
-    while start < len(data):
-        # Arrow would take the first character of a block for a BOM.
-        if data.startswith("\ufeff".encode(), start):
+    while data := text.at(start).read(BLOCK + 1):
+        # Arrow would take the first character of a block for a BOM, and some versions of it lose
+        # the row after a quoted cell that ends in NUL.
+        if data.startswith(codecs.BOM_UTF8) or b"\0" in data:
             return None
-        if (block := _next_block(data, start, header.separator)) is None:
+        if (block := _first_block(data, header.separator)) is None:
             return None
-        end, breaks = block
+        size, breaks = block
         try:
-            parts.append(_parse_block(pa.py_buffer(data)[start:end], header))
+            parts.append(_parse_block(pa.py_buffer(data)[:size], header))
         except pa.ArrowInvalid:
             return None
-        start, has_breaks = end, has_breaks or breaks
+        start, has_breaks = start + size, has_breaks or breaks
     if not parts:
         return None
     table = pa.concat_tables(parts).rename_columns(header.names)
@@ -46,16 +49,16 @@ def parse_regular(data: bytes, start: int, header: Header) -> Parsed | None:
     return Parsed(table if filled.all() else table.filter(from_numpy(filled)), rows, has_breaks)
 
 
-def _next_block(data: bytes, start: int, separator: str) -> tuple[int, bool] | None:
+def _first_block(data: bytes, separator: str) -> tuple[int, bool] | None:
     """Where a block ends, and whether a cell in it has a line break. None if a quote is astray.
 
     Where quoting is regular, a byte is within quotes if an odd number of them precede it.
     """
-    block = np.frombuffer(data, np.uint8)[start : start + BLOCK]
+    block = np.frombuffer(data, np.uint8)[:BLOCK]
     marks = np.flatnonzero((block == _QUOTE) | (block == _LF) | (block == _CR))
     is_quote = block[marks] == _QUOTE
     within = np.logical_xor.accumulate(is_quote)
-    if start + BLOCK < len(data):
+    if len(data) > BLOCK:
         row_ends = np.flatnonzero((block[marks] == _LF) & ~within)
         if not len(row_ends):
             return None
@@ -66,7 +69,7 @@ def _next_block(data: bytes, start: int, separator: str) -> tuple[int, bool] | N
     outer = block.take(np.concatenate([quotes[::2] - 1, quotes[1::2] + 1]), mode="clip")
     if len(quotes) % 2 or outer.tobytes().translate(None, f'"\r\n{separator}'.encode()):
         return None
-    return start + len(block), bool((within & ~is_quote).any())
+    return len(block), bool((within & ~is_quote).any())
 
 
 def _parse_block(block: pa.Buffer, header: Header) -> pa.Table:

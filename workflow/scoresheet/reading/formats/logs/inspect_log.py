@@ -1,6 +1,5 @@
 """Inspect's logs, as `.eval` or as JSON: a sheet for each scorer, and each key of its scores."""
 
-import io
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
@@ -23,7 +22,7 @@ _UNFINISHED = {"started": "has not finished", "cancelled": "was cancelled"}
 
 
 def read(content: Content, reading: Reading, expected: Expected) -> list[Sheet]:
-    archive = Archive(io.BytesIO(content.data), "a log of Inspect", reading.limits)
+    archive = Archive(content.file, "a log of Inspect", reading.limits)
     if "header.json" not in archive.names:
         if "_journal/start.json" in archive.names:
             raise _unfinished("started")

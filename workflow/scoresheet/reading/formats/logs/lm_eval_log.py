@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from scoresheet.model import Origin
-from scoresheet.reading.formats.content import read_bytes
+from scoresheet.reading.formats.content import opened
 from scoresheet.reading.formats.json_values import Blocks, Record, decoded
 from scoresheet.reading.formats.logs import LM_EVAL_SAMPLES, beside, graded
 from scoresheet.reading.formats.logs.lm_eval_schema import Results, with_metrics
@@ -60,8 +60,8 @@ def _task(path: Path, limits: Limits) -> _Task:
         return _Task(Origin())
     name, folder = named["task"], path.absolute().parent
     for results in beside(path):
-        with suppress(Refusal):
-            found = decoded(read_bytes(results, limits), limits, kind=Results)
+        with suppress(Refusal), opened(results, limits) as content:
+            found = decoded(content.read(), limits, kind=Results)
             better, sizes = found.higher_is_better.get(name, {}), found.sizes.get(name, {})
             return _Task(
                 Origin(found.model_name or folder.name, name),

@@ -13,7 +13,7 @@ rule read_results:
         call.output_of("read_results"),
     log:
         call.log("{batch}.read_results"),
-    priority: 2
+    priority: 3
     group:
         "runs"
     threads: call.threads

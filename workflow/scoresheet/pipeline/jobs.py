@@ -90,8 +90,9 @@ class Job:
         due = [name for name in tasks if name not in done]
 
         def hand_over(names: list[str]) -> None:
-            given = [(self.store, step, keys[name], tasks[name]) for name in names]
-            for name, made in zip(names, self.workers.call(self.stage, given), strict=True):
+            given = [(keys[name], tasks[name]) for name in names]
+            answers = self.workers.call(self.stage, self.store, step, given)
+            for name, made in zip(names, answers, strict=True):
                 if isinstance(made, Exception):
                     raise made
                 done[name] = made

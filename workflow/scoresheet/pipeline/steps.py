@@ -2,9 +2,11 @@
 
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
+
+import pyarrow as pa
 
 from scoresheet import stages
 from scoresheet.analysis.comparison import Comparison
@@ -22,8 +24,14 @@ from scoresheet.rendering.tables import terminal
 from scoresheet.settings import Reading
 
 _RECORDS = Run, Scores, Dataset, Comparison, Summary
-# Of the records that a task has loaded. Each holds a mapping of its file.
-_KEPT = 256
+
+
+def perform_all(
+    store: Store, step: str, tasks: Sequence[tuple[str, Sequence[Any]]]
+) -> list[Entry | Exception]:
+    if step != "read":  # The memory that one large file took is of use only for the next.
+        pa.default_memory_pool().release_unused()
+    return [perform(store, step, *task) for task in tasks]
 
 
 def perform(store: Store, step: str, key: str, arguments: Sequence[Any]) -> Entry | Exception:
@@ -82,8 +90,10 @@ def _shapes(function: Callable[..., Any]) -> list[Any]:
 
 def _loaded(store: Store, shape: Any, given: Any) -> Any:
     if shape is Library:
-        run = lru_cache(_KEPT)(lambda name: _loaded(store, Run, given[name][0]))
-        return Library(run, lru_cache(_KEPT)(lambda name: _loaded(store, Scores, given[name][1])))
+        return Library(
+            lambda name: _loaded(store, Run, given[name][0]),
+            lambda name: _loaded(store, Scores, given[name][1]),
+        )
     if shape in _RECORDS:
         return records.read(store.path(given), shape)
     if (inner := get_args(shape)) and inner[0] in _RECORDS:

@@ -66,13 +66,13 @@ class Workers:
         self.start("score_files")
         return self
 
-    def call(self, stage: str, tasks: list[tuple[Any, ...]]) -> Any:
-        """What `steps.perform` makes of each. Raises ChildProcessError if the worker is gone."""
+    def call(self, stage: str, *arguments: Any) -> Any:
+        """Has a worker call `steps.perform_all`. Raises ChildProcessError if it is gone."""
         idle = self.start(stage)
         worker = idle.get()
         try:
             with self._free_cores:
-                worker.send(tasks)
+                worker.send(arguments)
                 return worker.recv()
         except (EOFError, OSError):
             raise ChildProcessError from None
@@ -131,7 +131,7 @@ def serve(pools: dict[Imports, list[int]]) -> None:
         lines[0].send("ready")
         line = _one_each(lines)
         while True:
-            line.send([steps.perform(*task) for task in line.recv()])
+            line.send(steps.perform_all(*line.recv()))
     os._exit(0)
 
 

@@ -125,7 +125,7 @@ def spans(
     return line(axes, np.array(x, float), np.repeat(y, 3), colour, solid_capstyle="butt", **style)
 
 
-def cells(axes: Axes, values: Floats, colours: Colormap, low: float, high: float) -> QuadMesh:
+def cells(place: Transform, values: Floats, colours: Colormap, low: float, high: float) -> QuadMesh:
     """Squares of side 1, from the origin. NaN leaves one blank."""
     down, across = (np.arange(count + 1.0) for count in values.shape)
     return QuadMesh(
@@ -136,5 +136,5 @@ def cells(axes: Axes, values: Floats, colours: Colormap, low: float, high: float
         edgecolors="white",
         linewidths=1,
         antialiased=False,
-        transform=axes.transData,
+        transform=place,
     )

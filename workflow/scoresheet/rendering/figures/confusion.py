@@ -46,7 +46,8 @@ def _matrix(grid: Grid, card: Scorecard) -> Picture:
         counts, names = counts[::-1, ::-1], names[::-1]
     # Shares of the true class, so that a rare class shows as well as a common one.
     chart, shades, words = grid(names, counts, counts / np.maximum(counts.sum(1, keepdims=True), 1))
-    marks = [canvas.cells(chart.axes, shades, SHADES, 0, 1), Words(chart.axes.transData, words)]
+    place = chart.axes.transData
+    marks = [canvas.cells(place, shades, SHADES, 0, 1), Words(place, words)]
     return Picture(chart, marks, str(card.run), [f"{notes.on_run(card)}; shaded by row"])
 
 
@@ -90,7 +91,7 @@ def _commonest(card: Scorecard) -> Picture:
     texts = [f"{count:,} of {sizes[true]:,}" for true, _, count in shown]
 
     right, most = canvas.rounded_up(inches(texts) + 0.3), max(counts, default=1)
-    shape = rows.Shape(2.8, (0, most), right, row=0.2, panels=("Items",), whole=True)
+    shape = rows.Shape(2.8, (0, most), right, ("Items",), row=0.2, whole=True)
     chart, names = rows.named_rows(pairs or ["No errors"], shape)
     ends, y = [(0, count) for count in counts], rows.middles(len(counts))
     bars = canvas.spans(chart.axes, ends, y, LIGHT_BLUE, linewidth=10)

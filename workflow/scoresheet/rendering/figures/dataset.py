@@ -38,11 +38,8 @@ def dataset_figures(comparison: Comparison, formats: Sequence[str]) -> Iterator[
 
 
 def _forest(comparison: Comparison) -> Picture:
-    ranked, metric, seeded = (
-        comparison.board().entries,
-        comparison.metric,
-        comparison.dataset.seeded,
-    )
+    ranked, metric = comparison.board().entries, comparison.metric
+    seeded = comparison.dataset.seeded
     entries, baselines = ranked[:ROWS_DRAWN], comparison.baselines
     scores = [each.estimate(metric) for each in entries] + [b.estimate(metric) for b in baselines]
     texts = list(map(rows.spelled, scores))
@@ -53,7 +50,7 @@ def _forest(comparison: Comparison) -> Picture:
             *notes.entry_labels(comparison, entries),
             *(f"Baseline: {name}" for name in labels([each.name for each in baselines], 2.5)),
         ],
-        rows.Shape(3.2, comparison.score_range(), right, row=row, panels=(scale,)),
+        rows.Shape(3.2, comparison.score_range(), right, (scale,), row=row),
     )
 
     axes, y = chart.axes, rows.middles(len(scores))
@@ -97,8 +94,9 @@ def _pairwise(comparison: Comparison) -> Picture:
     numbered = columns <= _COLUMNS_WITH_NUMBERS
 
     named = enumerate(notes.entry_labels(comparison, entries), 1)
-    shape = rows.Shape(columns * (0.52 if numbered else 0.24), (0, columns), 0.2, bottom=0.4)
-    chart, names = rows.named_rows([f"{name}  {index}" for index, name in named], shape)
+    chart, grid, names = rows.named_grid(
+        [f"{name}  {index}" for index, name in named], columns, 0.52 if numbered else 0.24, 0.2, 0.4
+    )
     words = [Word(x, len(entries) + 0.5, str(int(x) + 1), "center") for x in rows.middles(columns)]
     for row, column in np.ndindex(len(entries), columns if numbered else 0):
         gap, colour = gaps[row, column], "white" if abs(outcomes[row, column]) == 1 else INK
@@ -107,11 +105,7 @@ def _pairwise(comparison: Comparison) -> Picture:
     lower = "" if METRICS[board.metric].sign > 0 else " (lower is better)"
     return Picture(
         chart,
-        [
-            canvas.cells(chart.axes, outcomes[:, :columns], _OUTCOMES, -1, 1),
-            Words(chart.axes.transData, words),
-            names,
-        ],
+        [canvas.cells(grid, outcomes[:, :columns], _OUTCOMES, -1, 1), Words(grid, words), names],
         f"{comparison.dataset.name}: {comparison.metric_word}{lower}, row minus column",
         [
             notes.on_dataset(comparison, len(entries), len(board.entries), comparison.noun),
@@ -130,8 +124,8 @@ def _recall_by_type(comparison: Comparison, breakdown: Breakdown) -> Picture:
     reaches = [inches([text], 8) * math.cos(math.radians(_SLANT)) for text in types]
     overhang = max(reach - (place + 0.5) * _CELL for place, reach in enumerate(reversed(reaches)))
     right, bottom = (canvas.rounded_up(max(each, 0) + 0.2) for each in (overhang, max(reaches)))
-    shape = rows.Shape(_CELL * len(types), (0, len(types)), right, bottom=bottom)
-    chart, names = rows.named_rows(notes.entry_labels(comparison, entries), shape)
+    named = notes.entry_labels(comparison, entries)
+    chart, grid, names = rows.named_grid(named, len(types), _CELL, right, bottom)
     words = [
         Word(column + 0.5, len(entries) + 0.3, text, size=8, angle=-_SLANT)
         for column, text in enumerate(types)
@@ -144,7 +138,7 @@ def _recall_by_type(comparison: Comparison, breakdown: Breakdown) -> Picture:
         key += f" {wording.count(breakdown.left_out, 'rarer type')} left out."
     return Picture(
         chart,
-        [canvas.cells(chart.axes, values, SHADES, 0, 1), Words(chart.axes.transData, words), names],
+        [canvas.cells(grid, values, SHADES, 0, 1), Words(grid, words), names],
         f"{comparison.dataset.name}: recall by {comparison.task.positive} type",
         [notes.on_dataset(comparison, len(entries), len(ranked), "run"), key],
     )

@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Affine2D, Transform
 
 from scoresheet import wording
 from scoresheet.model import Estimate
@@ -18,6 +19,8 @@ from scoresheet.rendering.figures.style import FONT_SIZE
 
 _BESIDE = 0.12  # Inches between the axes and a label.
 _BETWEEN = 0.75  # And between two panels.
+_ROW = 0.24
+_LEAST_WIDTH = 6.4  # Of the whole, to leave room for the heading.
 
 
 @dataclass(frozen=True)
@@ -27,20 +30,39 @@ class Shape:
     width: float  # Of one panel.
     limits: tuple[float, float]
     right: float
+    panels: tuple[str, ...]  # The label under each one's scale.
     top: float = canvas.TWO_NOTES
     bottom: float = 0.5
-    row: float = 0.24
-    least_width: float = 6.4  # Of the whole, to leave room for the heading.
-    # The label under each panel's scale. None gives a panel without a scale, for a grid of cells.
-    panels: tuple[str | None, ...] = (None,)
+    row: float = _ROW
+    least_width: float = _LEAST_WIDTH
     whole: bool = False  # Whether the scale counts.
 
 
 def named_rows(names: Sequence[str], shape: Shape) -> tuple[Chart, Words]:
     """The names are labels already."""
-    chart = _chart(len(names), canvas.rounded_up(inches(names) + MARGIN + _BESIDE), shape)
-    words = (Word(-_BESIDE / shape.width, i + 0.5, name, "right") for i, name in enumerate(names))
-    return chart, Words(chart.axes.get_yaxis_transform(), words)
+    chart = _chart(len(names), _left(names), shape)
+    return chart, _names(names, chart.axes.get_yaxis_transform(), shape.width)
+
+
+def named_grid(
+    names: Sequence[str], columns: int, cell: float, right: float, bottom: float
+) -> tuple[Chart, Transform, Words]:
+    """With no scale it needs no axes, which are slow to build. The transform counts in cells."""
+    left, top = _left(names), bottom + _ROW * len(names)
+    chart = _blank(max(left + columns * cell + right, _LEAST_WIDTH), top + canvas.TWO_NOTES)
+    place = Affine2D().scale(cell, -_ROW).translate(left, top) + chart.in_inches
+    return chart, place, _names(names, place, cell)
+
+
+def _left(names: Sequence[str]) -> float:
+    return canvas.rounded_up(inches(names) + MARGIN + _BESIDE)
+
+
+def _names(names: Sequence[str], place: Transform, unit: float) -> Words:
+    return Words(place, (Word(-_BESIDE / unit, i + 0.5, n, "right") for i, n in enumerate(names)))
+
+
+_blank = lru_cache(maxsize=8)(Chart)
 
 
 @lru_cache(maxsize=48)
@@ -51,9 +73,6 @@ def _chart(count: int, left: float, shape: Shape) -> Chart:
     for index, panel in enumerate(shape.panels):
         axes = chart.add_axes(left + index * step, shape.bottom, shape.width, height)
         axes.set(xlim=shape.limits, ylim=(count, 0))
-        if panel is None:
-            axes.set_axis_off()
-            continue
         axes.yaxis.set_visible(False)
         axes.spines[["left", "right", "top"]].set_visible(False)
         bins = round(shape.width * 1.7)

@@ -40,7 +40,7 @@ def _bars(card: Scorecard) -> Picture:
     values = [rows.spelled(s) if s.low is None else wording.number(s.value) for s in scores]
     right = 0.75 if all(each.low is not None for each in scores) else 1.5
     shape = rows.Shape(
-        3.2, (0, 1), right, top=canvas.ONE_NOTE, bottom=0.35, row=0.3, least_width=0, panels=("",)
+        3.2, (0, 1), right, ("",), top=canvas.ONE_NOTE, bottom=0.35, row=0.3, least_width=0
     )
     chart, names = rows.named_rows([title(name, card.task) for name in shown], shape)
     ends = [(each.low, each.high) for each in scores]
@@ -65,7 +65,7 @@ def _per_class(card: Scorecard) -> Picture:
         classes = dict(worst[:CLASSES_DRAWN])
     named = zip(labels(list(classes), 2.5), classes.values(), strict=True)
     panels = tuple(METRICS[name].title for name in OF_A_CLASS)
-    shape = rows.Shape(1.2, (0, 1), 0.65, row=0.2, panels=panels)
+    shape = rows.Shape(1.2, (0, 1), 0.65, panels, row=0.2)
     chart, names = rows.named_rows([f"{name} ({each.support:,})" for name, each in named], shape)
     marks: list[Artist] = [names]
     for axes, metric in zip(chart.figure.axes, OF_A_CLASS, strict=True):

@@ -8,10 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from scoresheet.analysis.alignment import Aligned
-from scoresheet.model import MISSING, TYPES, Bools, Floats, Groups, Ints, Run, Task
+from scoresheet.model import MISSING, TYPES, Bools, Codes, Floats, Groups, Ints, Run, Task
 from scoresheet.settings import Policy
 from scoresheet.stats.curves import confidence
 from scoresheet.stats.joint import only_right
+from scoresheet.stats.keys import counted, numbered
 
 ABSENT = -2  # The run lacks the item, or gives scores that name no class.
 # A grade is told as a class is. The truth of a graded item is 0, so only the first is right.
@@ -30,8 +31,8 @@ class Answers:
 
     run: Run
     places: Ints  # Among the dataset's rows.
-    truth: Ints
-    said: Ints
+    truth: Codes
+    said: Codes
     types: Groups
     numbers: Floats | None  # The grade, or how sure the run was.
 
@@ -41,34 +42,40 @@ class Answers:
         errors: Bools = (self.said != self.truth) & (self.said != ABSENT)
         return errors
 
-    @cached_property
-    def cells(self) -> Ints:
-        """One code for each combination of truth, answer and type."""
-        return self.truth << 48 | (self.said - ABSENT) << 32 | self.types.index + 1
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """A kind of row is a truth, an answer and a type. Each has so many values."""
+        return (
+            int(self.truth.max()) + 1,
+            int(self.said.max()) + 1 - ABSENT,
+            len(self.types.values) + 1,
+        )
+
+    def kinds(self, rows: Bools | slice) -> Ints:
+        """Each row's kind, as one number."""
+        parts = self.truth[rows], self.said[rows] - ABSENT, self.types.index[rows] + 1
+        return np.asarray(np.ravel_multi_index(parts, self.shape))
 
 
 def answers_of(aligned: Aligned, name: str) -> Answers:
     run, places = aligned.runs[name], aligned.places[name]
     own = replace(run.predictions, scores=None).recoded(aligned.task)
-    said = np.full(len(own), ABSENT) if own.predicted is None else own.predicted.astype(np.int64)
-    if own.grades is not None:
-        said = np.select(
-            [np.isnan(own.grades), own.grades == 1, own.grades == 0], [MISSING, 0, 1], 2
-        )
-    types = run.slices.get(TYPES) or Groups([], np.full(len(own), -1))
-    numbers = confidence(run.predictions) if own.grades is None else own.grades
-    return Answers(run, places, own.truth.astype(np.int64), said, types, numbers)
+    said = np.full_like(own.truth, ABSENT) if own.predicted is None else own.predicted
+    if (grades := own.grades) is not None:
+        said[:] = np.select([np.isnan(grades), grades == 1, grades == 0], [MISSING, 0, 1], 2)
+    types = run.slices.get(TYPES) or Groups([], np.broadcast_to(-1, len(own)))
+    numbers = confidence(run.predictions) if grades is None else grades
+    return Answers(run, places, own.truth, said, types, numbers)
 
 
 def tally(answers: Answers, task: Task, most: int) -> list[Count]:
     """The run's rows, counted. Kinds past the `most` commonest are told apart only roughly."""
-    cells, counts = np.unique(answers.cells, return_counts=True)
+    kinds, counts = counted(answers.kinds(slice(None)))
     order, names = np.argsort(-counts, kind="stable"), ["", *answers.types.values]
+    truths, saids, types = np.unravel_index(kinds[order], answers.shape)
+    found = np.column_stack([truths, saids + ABSENT, types, counts[order].astype(int)])
     tallied: Counter[tuple[int, int, str | None]] = Counter()
-    for turn, (cell, n) in enumerate(
-        zip(cells[order].tolist(), counts[order].tolist(), strict=True)
-    ):
-        truth, said, kind = cell >> 48, (cell >> 32 & 0xFFFF) + ABSENT, cell & 0xFFFFFFFF
+    for turn, (truth, said, kind, n) in enumerate(found.tolist()):
         if turn < most:
             tallied[truth, said, names[kind]] = n
         elif task.has_positive:
@@ -86,17 +93,16 @@ def errors_by_interest(runs: Sequence[Answers], n: int, most: int) -> Ints:
     """
     priority = np.full(n, np.inf)
     for each in runs:
-        cells, places = each.cells[each.errors], each.places[each.errors]
-        kinds, counts = np.unique(cells, return_counts=True)
+        kinds, places = numbered(each.kinds(each.errors))[1], each.places[each.errors]
+        counts = np.bincount(kinds)
         if each.numbers is None:
             # Keys are spread evenly, so only a kind's lowest can be shown, or need sorting.
-            near = places < (2 * most * n / counts)[np.searchsorted(kinds, cells)]
-            cells, places = cells[near], places[near]
+            near = places < (2 * most * n / counts)[kinds]
+            kinds, places = kinds[near], places[near]
         sure = places if each.numbers is None else -each.numbers[each.errors]
-        order = np.lexsort((sure, cells))
-        cells, places = cells[order], places[order]
-        turns = np.arange(len(cells)) - np.searchsorted(cells, cells) + 0.5
-        turns /= np.sqrt(counts)[np.searchsorted(kinds, cells)]
+        order = np.lexsort((sure, kinds))
+        kinds, places = kinds[order], places[order]
+        turns = (np.arange(len(kinds)) - np.searchsorted(kinds, kinds) + 0.5) / counts[kinds] ** 0.5
         priority[places] = np.minimum(priority[places], turns)
     errors = np.flatnonzero(np.isfinite(priority))
     return errors[np.argsort(priority[errors], kind="stable")][:most]

@@ -1,14 +1,14 @@
 """Chooses the items and rows that fit in the page, for the script to list."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from scoresheet import wording
 from scoresheet.analysis.alignment import align
 from scoresheet.analysis.library import Library
-from scoresheet.model import Cells, Hashes, Ints
+from scoresheet.model import Cells, Hashes, Ints, Run
 from scoresheet.rendering.report import answers
 from scoresheet.rendering.report.answers import ABSENT, Answers
 from scoresheet.rendering.report.pool import Pool, cut
@@ -98,7 +98,7 @@ def _excerpt(section: Section, library: Library, pool: Pool, budget: int) -> Exc
         erring[each.places[each.errors]] = True
     chosen = _choose(_hardest(section, aligned.keys), errors, np.flatnonzero(~erring), most)
     own = np.stack([aligned.own_places(name)[chosen] for name in section.runs])
-    texts, hashes = _texts(runs, own)
+    texts, hashes = _texts(map(library.run, section.runs), own)
     kept = pool.add_rows([texts], len(texts), _ITEMS_SHARE * budget - item_bytes * len(texts))
     pool.size += item_bytes * kept
     chosen, own = chosen[:kept], own[:, :kept]
@@ -110,6 +110,8 @@ def _excerpt(section: Section, library: Library, pool: Pool, budget: int) -> Exc
     for turn, (each, places, tally) in enumerate(zip(runs, own, tallies, strict=True)):
         # More than an even share of what is left, as later runs reuse the strings of earlier ones.
         room = (end - pool.size) * min(1, 2 / (len(runs) - turn))
+        # A stored run's cells stay in memory while it is held, so a passing copy is read.
+        each = replace(each, run=library.run(each.run.name))
         shown.append(_run(each, places, hashes[:kept], tally, pool, room))
 
     errors_left_out = int(erring.sum() - erring[chosen].sum())
@@ -140,10 +142,10 @@ def _choose(hardest: Ints, errors: Ints, rest: Ints, most: int) -> Ints:
     return wanted[np.sort(np.unique(wanted, return_index=True)[1])][:most]
 
 
-def _texts(runs: Sequence[Answers], own: Ints) -> tuple[list[str], Hashes]:
+def _texts(runs: Iterable[Run], own: Ints) -> tuple[list[str], Hashes]:
     """Each item's text and its hash, from the first run that has one."""
     texts, hashes = np.full(own.shape[1], "", object), np.zeros(own.shape[1], np.uint64)
-    for run, places in zip((each.run for each in runs), own, strict=True):
+    for run, places in zip(runs, own, strict=True):
         cells, items = run.cells, np.flatnonzero(hashes == 0)
         if len(items) and cells.text_column is not None and run.items.texts is not None:
             items = items[cells.holds(places[items])]

@@ -179,3 +179,20 @@ def test_nl2fol_against_few_shot_over_both_datasets_and_by_type(nl2fol, missing,
         if (row.get("updated_label") or row.get("logical_fallacies")) == "ad hominem"
     ]
     assert (typed.n, typed.score) == (len(hits), pytest.approx(recall_score([1] * len(hits), hits)))
+
+
+def test_pairs_follow_their_datasets_policy_where_its_files_defaults_differ():
+    items = {"articles": [f"text {n}" for n in range(len(TRUTH))]}
+    answers = {name: run_at(0.8, seed).y_pred.mask(np.arange(200) % 5 == seed) for seed, name in
+               enumerate(["base", "new"])}  # fmt: skip
+    runs = {
+        name: pd.DataFrame(items | {"label": 1 - TRUTH, "result": said.map({1: "LF", 0: "Valid"})})
+        for name, said in answers.items()
+    }
+    runs["other"] = pd.DataFrame(items | {"y_true": TRUTH, "y_pred": TRUTH})
+    base, new = (f1_score(TRUTH, said.fillna(pd.Series(1 - TRUTH))) for said in answers.values())
+    evaluation = scoresheet.evaluate(runs, ranking={"reference": "base"})
+    assert set(evaluation.comparison.policy) == {"wrong"}
+    row = evaluation.reference.set_index("system").loc["new"]
+    assert (row.score, row.reference_score) == pytest.approx((new, base))
+    assert evaluation.compare("new", "base").score_a == pytest.approx(new)

@@ -10,7 +10,7 @@ from scoresheet.analysis.datasets import SHARE_TO_JOIN
 from scoresheet.analysis.library import Library
 from scoresheet.analysis.overlap import whole_run
 from scoresheet.analysis.ranking import corrected
-from scoresheet.analysis.shared import contrast, metric_on, share
+from scoresheet.analysis.shared import common_policy, contrast, metric_on, share
 from scoresheet.findings import Finding
 from scoresheet.reading.hashes import count_distinct
 from scoresheet.settings import Condition, Policy, matches
@@ -145,7 +145,7 @@ def _against(
     ours, theirs = home[run], home[reference]
     metric, alpha = condition.metric or theirs.metric, theirs.ranking.alpha
     name, total = word(metric, theirs.task), theirs.cards[reference].n
-    shared = share([run], ours, [reference], theirs, library)
+    shared = share([run], ours, [reference], theirs, library, common_policy(ours, theirs))
     wanted = SHARE_TO_JOIN if condition.answered is None else condition.answered
     if not shared or (ours is not theirs and len(shared) < wanted * total):
         yield (

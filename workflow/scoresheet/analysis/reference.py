@@ -47,7 +47,8 @@ def shared_with(
     parts = {}
     for home, theirs in reference.items():
         places = [home] if home in ours else sorted(ours, key=lambda place: named[place].n)
-        found = (share(ours[at], named[at], theirs, named[home], library) for at in places)
+        policy = named[home].policy
+        found = (share(ours[at], named[at], theirs, named[home], library, policy) for at in places)
         if shared := [each for each in found if each]:
             parts[home] = max(shared, key=len)
     return parts

@@ -11,10 +11,9 @@ from scoresheet.analysis.comparison import Comparison
 from scoresheet.analysis.library import Library
 from scoresheet.analysis.overlap import Overlap, shared_keys
 from scoresheet.analysis.ranking import Pair, compare_pairs, corrected
-from scoresheet.analysis.scores import policy_for
 from scoresheet.analysis.slices import within_one_class
 from scoresheet.model import Bools, Groups, Predictions
-from scoresheet.settings import Scoring
+from scoresheet.settings import Policy, Scoring
 from scoresheet.stats.metrics import value
 
 # Of two datasets that overlap, so many of each one's best runs are compared with the other's.
@@ -54,23 +53,33 @@ class Contrast:
 class SharedPair:
     dataset_a: str
     dataset_b: str
+    policy: Policy
     pair: Pair
 
 
+def common_policy(a: Comparison, b: Comparison) -> Policy:
+    """Two datasets' defaults may differ, and then no failure earns credit."""
+    return a.policy if a.policy == b.policy else "wrong"
+
+
 def share(
-    a: Sequence[str], of_a: Comparison, b: Sequence[str], of_b: Comparison, library: Library
+    a: Sequence[str],
+    of_a: Comparison,
+    b: Sequence[str],
+    of_b: Comparison,
+    library: Library,
+    policy: Policy,
 ) -> Shared | None:
     """`a` and `b` are runs of the two datasets, which may be one. None if they share nothing."""
     runs = {name: library.run(name) for name in (*b, *a)}
-    widest = (runs[max(side, key=lambda name: len(runs[name].predictions))] for side in (a, b))
-    keys = shared_keys(next(widest), next(widest), of_a.dataset, of_b.dataset)
+    wide_a, wide_b = (max(side, key=lambda name: len(runs[name].predictions)) for side in (a, b))
+    keys = shared_keys(runs[wide_a], runs[wide_b], of_a.dataset, of_b.dataset)
     if not len(keys):
         return None
     aligned = align(list(runs.values())).with_units()
-    policy = policy_for(aligned.task, of_a.scoring.missing)
-    sides = ([aligned.predictions(name, policy) for name in side] for side in (a, b))
+    ours, theirs = ([aligned.predictions(run, policy) for run in side] for side in (a, b))
     columns = dict.fromkeys(column for run in runs.values() for column in run.slices)
-    whole = Shared(next(sides), next(sides), {name: aligned.groups(name) for name in columns})
+    whole = Shared(ours, theirs, {name: aligned.groups(name) for name in columns})
     return whole.take(np.isin(aligned.keys, keys, assume_unique=True))
 
 
@@ -107,9 +116,11 @@ def shared_pairs(
     for overlap in overlaps:
         of_a, of_b = comparisons[overlap.a], comparisons[overlap.b]
         a, b = ([e.name for e in of.run_board().entries[:RUNS_ACROSS]] for of in (of_a, of_b))
-        if shared := share(a, of_a, b, of_b, library):
+        policy = common_policy(of_a, of_b)
+        if shared := share(a, of_a, b, of_b, library, policy):
             named = zip((*a, *b), (*shared.a, *shared.b), strict=True)
             metric, alpha = metric_on([shared], of_a.metric), of_a.ranking.alpha
             contenders = {name: [[each]] for name, each in named}
             tests = compare_pairs(contenders, list(product(a, b)), metric, of_a.scoring, alpha)
-            yield from (SharedPair(overlap.a, overlap.b, p) for p in corrected(tests, alpha))
+            for pair in corrected(tests, alpha):
+                yield SharedPair(overlap.a, overlap.b, policy, pair)

@@ -57,12 +57,10 @@ def shared_facts(summary: Summary, shown: Container[str]) -> Iterator[list[objec
     """The pairs of runs on different datasets."""
     tasks = {each.dataset.name: each.task for each in summary.comparisons}
     for shared in summary.shared_pairs:
-        pair = shared.pair
+        pair, task = shared.pair, tasks[shared.dataset_a]
         if pair.a in shown and pair.b in shown:
-            metric = word(pair.metric, tasks[shared.dataset_a])
             yield [
-                *(pair.a, pair.b, pair_figures(pair)),
-                metric,
-                pair.only_a_right,
-                pair.only_b_right,
+                *(pair.a, pair.b, pair_figures(pair), word(pair.metric, task)),
+                *(pair.only_a_right, pair.only_b_right),
+                *(shared.policy, wording.policy(shared.policy, task)),
             ]

@@ -5,9 +5,9 @@ const negated = (text) => (text.startsWith("-") ? text.slice(1) : Number(text) ?
 function findPair(pairs, a, b) {
   const found = pairs.find(([x, y]) => (x === a && y === b) || (x === b && y === a));
   if (!found) return null;
-  const [x, , figures, metric, onlyX, onlyY] = found;
+  const [x, , figures, metric, onlyX, onlyY, policy, treatment] = found;
   const [n, gap, low, high, p, holm, outcome] = figures.split("|");
-  const both = { n: Number(n), p, holm, metric };
+  const both = { n: Number(n), p, holm, metric, policy, treatment };
   if (x === a) return { ...both, outcome: Number(outcome), gap, low, high, fixed: onlyX, broken: onlyY };
   return {
     ...both,
@@ -70,14 +70,9 @@ function withinDataset(a, b) {
 
 function acrossDatasets(a, b) {
   const pair = findPair(data.shared, a.name, b.name);
-  const { policy, policies } = a.dataset;
   const sentence = pairSentence(a.name, b.name, pair, pair.metric, "shared item");
   const kept = view.get("missing") ? ", as configured: this test has no other policy" : "";
-  return {
-    ...pair,
-    policy,
-    sentences: [[...sentence, ` Missing predictions are ${policies[policy]}${kept}.`]],
-  };
+  return { ...pair, sentences: [[...sentence, ` Missing predictions are ${pair.treatment}${kept}.`]] };
 }
 
 function showDisputed(place, title, right, wrong, policy, total) {

@@ -318,6 +318,12 @@ def test_where_lower_is_better_the_lowest_leads(project):
     )
 
 
+def test_an_exclusion_that_matches_nothing_is_reported(project):
+    runs = {name: made_up_run(seed) for seed, name in enumerate(["a", "b_debug", "c_test"])}
+    assert set(evaluated(project, runs, exclude=["*_debug", "*_tset"])) == {"a", "c_test"}
+    assert project.findings("unused_config") == ["exclude: no run matches '*_tset'."]
+
+
 def test_files_with_different_default_policies_are_tabled_under_one(project):
     ours = with_texts((10, "0,LF,web"), (5, "1,,web"), (5, "1,Valid,web"))
     theirs = with_texts((9, "1,1,web"), (1, "1,0,web"), (10, "0,0,web"))

@@ -13,7 +13,7 @@ import scoresheet
 from scoresheet import Refusal
 from scoresheet.analysis.scorecard import Confusion
 from scoresheet.config import make_config
-from scoresheet.reading.columns import Hopes
+from scoresheet.reading.columns import ResultColumns
 from scoresheet.reading.formats import delimited
 from scoresheet.reading.formats.delimited import regular
 from scoresheet.reading.formats.files import read_sheets
@@ -23,7 +23,7 @@ from support import as_csv, read_csv
 
 def read_sheet(path, **config):
     reading = make_config(config).reading("")
-    [sheet] = read_sheets(path, reading, Hopes(reading))
+    [sheet] = read_sheets(path, reading, ResultColumns(reading))
     return sheet
 
 

@@ -10,7 +10,7 @@ rule publish:
         made=call.outputs_of(*STAGES),
         plan=call.plan_file,
     output:
-        call.ending,
+        call.published,
     log:
         call.log("publish"),
     retries: 0
@@ -22,7 +22,7 @@ rule publish:
 rule output_file:
     """Any one published file, such as reports/runs/<run>/metrics.json."""
     input:
-        call.ending,
+        call.published,
     output:
         update(call.output_file),
     log:

@@ -33,8 +33,7 @@ def score(data: Any, results: Any = None, /, *, scores: Any = None, **config: An
     if results is not None or scores is not None:
         checked = config_of(config, ARRAY_KEYS)
         reading = checked.reading("")
-        given = ({} if each is None else {"": each} for each in (results, scores))
-        runs = array_runs(data, next(given), next(given), reading)
+        runs = array_runs(data, {"": results}, {"": scores}, reading)
     elif isinstance(data, str | PathLike):
         return score_file(Path(data), config_of(config, _FILE_KEYS))
     elif hasattr(data, "items"):

@@ -1,4 +1,4 @@
-"""A finding: something about the batch that a reader should know before trusting a number."""
+"""A finding: something about the runs that a reader should know before trusting a number."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -6,43 +6,51 @@ from typing import Literal
 
 Severity = Literal["error", "warning", "note"]
 
+
+@dataclass(frozen=True)
+class Kind:
+    severity: Severity
+    heading: str
+    quotes: bool = True  # Its text may hold a file's cells, so a page without items withholds it.
+
+
 # Most serious first. An error makes the workflow exit non-zero.
-KINDS: dict[str, tuple[Severity, str]] = {
-    "no_files": ("error", "No result files"),
-    "refused": ("error", "Refused files"),
-    "gate": ("error", "Failed gate"),
-    "table": ("error", "Tables that could not be made"),
-    "worse_than_chance": ("warning", "Worse than chance"),
-    "rival_column": ("warning", "Another column holds predictions too"),
-    "mixed_runs": ("warning", "Several runs may be scored as one"),
-    "restart": ("warning", "Some items occur more often than others"),
-    "unmatched_gold": ("warning", "Predictions and truth that do not match up"),
-    "incomplete": ("warning", "Incomplete runs"),
-    "few_answers": ("warning", "Most predictions missing"),
-    "missing_scores": ("warning", "Predictions without a score"),
-    "one_answer": ("warning", "Always one answer"),
-    "identical": ("warning", "Duplicate runs"),
-    "one_class": ("warning", "Only one class"),
-    "conflicting_labels": ("warning", "Same text, different labels"),
-    "different_texts": ("warning", "Same ids, different texts"),
-    "unused_config": ("warning", "Config that matches nothing"),
-    "unranked": ("warning", "Runs without a rank"),
-    "policy_leader": ("warning", "The leader depends on missing predictions"),
-    "certain_errors": ("warning", "Certain, and wrong"),
-    "limit": ("note", "Where the statistics reach their limits"),
-    "repeats": ("note", "Repeated items, each counted as one unit"),
-    "miscalibrated": ("note", "Probabilities that are not calibrated"),
-    "stray_classes": ("note", "Predicted classes that no item has"),
-    "missing_by_class": ("note", "Failures depend on the true class"),
-    "policy_score": ("note", "Scores that hang on missing predictions"),
-    "baseline": ("note", "Runs not shown to beat a trivial baseline"),
-    "overlap": ("note", "Datasets that overlap, and are ranked apart"),
-    "by_position": ("note", "Runs paired by row position"),
-    "folds": ("note", "Folds joined into one run"),
-    "extracted": ("note", "Free-text answers, and what they were taken for"),
-    "unrecognised": ("note", "Unknown answers, counted as missing"),
-    "reading": ("note", "How files were read"),
-    "skipped": ("note", "Skipped files"),
+KINDS = {
+    "no_files": Kind("error", "No result files", quotes=False),
+    "refused": Kind("error", "Refused files"),
+    "gate": Kind("error", "Failed gate", quotes=False),
+    "table": Kind("error", "Tables that could not be made", quotes=False),
+    "worse_than_chance": Kind("warning", "Worse than chance"),
+    "rival_column": Kind("warning", "Another column holds predictions too"),
+    "mixed_runs": Kind("warning", "Several runs may be scored as one"),
+    "restart": Kind("warning", "Some items occur more often than others"),
+    "unmatched_gold": Kind("warning", "Predictions and truth that do not match up"),
+    "incomplete": Kind("warning", "Incomplete runs", quotes=False),
+    "few_answers": Kind("warning", "Most predictions missing", quotes=False),
+    "missing_scores": Kind("warning", "Predictions without a score", quotes=False),
+    "one_answer": Kind("warning", "Always one answer"),
+    "identical": Kind("warning", "Duplicate runs", quotes=False),
+    "one_class": Kind("warning", "Only one class", quotes=False),
+    "conflicting_labels": Kind("warning", "Same text, different labels", quotes=False),
+    "different_texts": Kind("warning", "Same ids, different texts", quotes=False),
+    "unused_config": Kind("warning", "Config that matches nothing", quotes=False),
+    "unranked": Kind("warning", "Runs without a rank", quotes=False),
+    "policy_leader": Kind("warning", "The leader depends on missing predictions", quotes=False),
+    "certain_errors": Kind("warning", "Certain, and wrong", quotes=False),
+    "limit": Kind("note", "Where the statistics reach their limits", quotes=False),
+    "repeats": Kind("note", "Repeated items, each counted as one unit", quotes=False),
+    "miscalibrated": Kind("note", "Probabilities that are not calibrated", quotes=False),
+    "stray_classes": Kind("note", "Predicted classes that no item has"),
+    "missing_by_class": Kind("note", "Failures depend on the true class", quotes=False),
+    "policy_score": Kind("note", "Scores that hang on missing predictions", quotes=False),
+    "baseline": Kind("note", "Runs not shown to beat a trivial baseline", quotes=False),
+    "overlap": Kind("note", "Datasets that overlap, and are ranked apart", quotes=False),
+    "by_position": Kind("note", "Runs paired by row position", quotes=False),
+    "folds": Kind("note", "Folds joined into one run", quotes=False),
+    "extracted": Kind("note", "Free-text answers, and what they were taken for"),
+    "unrecognised": Kind("note", "Unknown answers, counted as missing"),
+    "reading": Kind("note", "How files were read"),
+    "skipped": Kind("note", "Skipped files", quotes=False),
 }
 
 
@@ -55,11 +63,11 @@ class Finding:
 
     @property
     def severity(self) -> Severity:
-        return KINDS[self.kind][0]
+        return KINDS[self.kind].severity
 
     @property
     def heading(self) -> str:
-        return KINDS[self.kind][1]
+        return KINDS[self.kind].heading
 
 
 def by_kind(findings: Iterable[Finding]) -> list[list[Finding]]:

@@ -81,11 +81,11 @@ class Predictions:
             return answered
         numbers = self.scores if self.grades is None else self.grades
         assert numbers is not None
-        return ~_blank(numbers)
+        return ~blank(numbers)
 
     @property
     def missing_scores(self) -> int:
-        return 0 if self.scores is None else int(np.count_nonzero(_blank(self.scores)))
+        return 0 if self.scores is None else int(np.count_nonzero(blank(self.scores)))
 
     @property
     def complete(self) -> bool:
@@ -126,8 +126,8 @@ class Predictions:
         changes: dict[str, Any] = {"truth": truth, "units": units}
         for name, array in self._arrays().items():
             if name not in changes:
-                blank = MISSING if name == "predicted" else np.nan
-                changes[name] = np.full((len(truth), *array.shape[1:]), blank, array.dtype)
+                gap = MISSING if name == "predicted" else np.nan
+                changes[name] = np.full((len(truth), *array.shape[1:]), gap, array.dtype)
                 changes[name][places] = array
         return replace(self, **changes)
 
@@ -144,7 +144,7 @@ class Predictions:
         if self.scores is not None:
             scores = np.full((len(self), len(place)), 0.0 if self.probabilistic else -np.inf)
             scores[:, own] = self.scores
-            scores[_blank(self.scores)] = np.nan
+            scores[blank(self.scores)] = np.nan
             changes["scores"] = scores
         return replace(self, **changes)
 
@@ -166,12 +166,12 @@ class Predictions:
     def _scores_with(self, scores: Floats, stand_in: Codes) -> Floats:
         """A missing score is as sure of the stand-in as a score can be."""
         low, high = (0.0, 1.0) if self.probabilistic else (-np.inf, np.inf)
-        blank = _blank(scores)
+        lacking = blank(scores)
         if scores.ndim == 1:
-            return np.where(blank, np.where(stand_in == POSITIVE, high, low), scores)
+            return np.where(lacking, np.where(stand_in == POSITIVE, high, low), scores)
         filled = scores.copy()
-        filled[blank] = high / max(scores.shape[1] - 1, 1)
-        filled[blank, self.truth[blank]] = low
+        filled[lacking] = high / max(scores.shape[1] - 1, 1)
+        filled[lacking, self.truth[lacking]] = low
         return filled
 
 
@@ -185,8 +185,8 @@ def common_task(tasks: Sequence[Task]) -> Task:
     return Task(tuple(dict.fromkeys(name for task in tasks for name in task.classes)))
 
 
-def _blank(numbers: Floats) -> Bools:
-    """A row's scores are all there or all NaN."""
+def blank(numbers: Floats) -> Bools:
+    """The rows that have none. A row's scores are all there or all NaN."""
     return np.isnan(numbers if numbers.ndim == 1 else numbers[:, 0])
 
 

@@ -25,8 +25,7 @@ class Refusal(ValueError):
 
     def __init__(self, cause: str, *choices: Mapping[str, Any]) -> None:
         self.cause, self.choices = cause, choices
-        advice = f" Add to the config {', or '.join(map(_advice, choices))}." if choices else ""
-        super().__init__(cause + advice)
+        super().__init__(with_advice(cause, *choices))
 
     def within(self, place: str) -> "Refusal":
         return type(self)(f"{place}: {self.cause}", *self.choices)
@@ -38,6 +37,10 @@ class PassingRefusal(Refusal):
     @classmethod
     def still_being_written(cls) -> "PassingRefusal":
         return cls("it is still being written. Run again when it is complete.")
+
+
+def with_advice(text: str, *choices: Mapping[str, Any]) -> str:
+    return f"{text} Add to the config {', or '.join(map(_advice, choices))}." if choices else text
 
 
 def _advice(config: Mapping[str, Any]) -> str:

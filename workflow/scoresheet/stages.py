@@ -103,7 +103,7 @@ def summarise(
 
 
 def table_outputs(summary: Summary) -> Iterator[Output]:
-    return files.batch_files(summary)
+    return files.summary_files(summary)
 
 
 def report_outputs(summary: Summary, library: Library) -> Iterator[Output]:

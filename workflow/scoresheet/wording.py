@@ -10,6 +10,13 @@ if TYPE_CHECKING:
     from scoresheet.settings import Policy
 
 DASH = "–"
+# With a positive class: by the codes of the truth and the prediction.
+CELLS = {
+    (1, 1): "true positive",
+    (0, 1): "false positive",
+    (1, 0): "false negative",
+    (0, 0): "true negative",
+}
 
 
 def number(value: float | None, digits: int = 3) -> str:
@@ -29,6 +36,10 @@ def percent(share: float) -> str:
     if 0.99 < share < 1:
         return ">99%"
     return "<1%" if 0 < share < 0.01 else f"{share:.0%}"
+
+
+def level(coverage: float) -> str:
+    return f"{coverage * 100:g}%"
 
 
 def p_value(p: float) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from scoresheet.analysis.alignment import Aligned, align
+from scoresheet.analysis.alignment import Aligned
 from scoresheet.analysis.breakdowns import break_down, hardest_items
 from scoresheet.analysis.comparison import Baseline, Comparison
 from scoresheet.analysis.dataset_checks import check_dataset
@@ -32,7 +32,7 @@ def compare(dataset: Dataset, library: Library, scoring: Scoring, ranking: Ranki
     chosen = policy_for(dataset.task, scoring.missing)
     scores = {run: library.scores_under(run, chosen, scoring) for run in dataset.runs}
     cards = {run: each.card for run, each in scores.items()}
-    aligned = align(list(map(library.run, dataset.runs)), dataset.task)
+    aligned = library.aligned(dataset.runs, dataset.task)
     metrics = _metrics(cards, ranking)
     richest = max(cards, key=lambda run: (metrics[0] in (has := cards[run].estimates), len(has)))
     sample = aligned.predictions(richest, chosen)

@@ -1,6 +1,5 @@
 """All that is said of one dataset."""
 
-import math
 from dataclasses import dataclass, field
 
 from scoresheet.analysis.breakdowns import Breakdown, HardItem
@@ -80,19 +79,8 @@ class Comparison:
     def system_board(self, policy: Policy | None = None) -> Leaderboard:
         if self.dataset.seeded:
             return self.board(policy)
-        names = {run: system for system, (run,) in self.dataset.systems.items()}
-        return self.run_board(policy).renamed(names)
+        return self.run_board(policy).renamed(self.dataset.system_of)
 
     def score(self, run: str, policy: Policy | None = None) -> Estimate:
         """A run's score in the ranking metric."""
         return self.cards[run].estimate(self.metric, policy or self.policy)
-
-    def score_range(self, policy: Policy | None = None) -> tuple[float, float]:
-        """Round ends for an axis that holds every interval and seed, the baselines' too."""
-        entries = self.board(policy).entries
-        scores = [each.estimate(self.metric) for each in entries]
-        scores += [each.estimate(self.metric) for each in self.baselines]
-        ends = [end for score in scores for end in vars(score).values()]
-        known = [x for x in (*ends, *(s for e in entries for s in e.scores)) if x is not None]
-        low = min(math.floor(min(known, default=0) * 10), 9)
-        return low / 10, max(math.ceil(max(known, default=1) * 10), low + 1) / 10

@@ -13,7 +13,7 @@ from scoresheet.analysis.scores import Scores
 from scoresheet.findings import Finding
 from scoresheet.settings import Policy
 
-# Strict, as a batch has many runs and this finding should not be noise.
+# Strict, as there are many runs and this finding should not be noise.
 MISSING_BY_CLASS_P = 0.01
 POLICY_SPREAD = 0.1
 FEW_SEEDS = 5

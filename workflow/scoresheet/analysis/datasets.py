@@ -10,10 +10,11 @@ import numpy as np
 
 from scoresheet.analysis.folds import Folds, find_folds
 from scoresheet.analysis.library import Library
-from scoresheet.analysis.names import SPLIT, Words, systems_of
+from scoresheet.analysis.names import DatasetWords, systems_of
 from scoresheet.analysis.profiles import Profile, profile
 from scoresheet.model import Identity, Task, common_task
 from scoresheet.reading.formats import stem
+from scoresheet.reading.naming import SPLIT
 from scoresheet.refusal import Refusal
 from scoresheet.settings import Config
 
@@ -37,6 +38,10 @@ class Dataset:
     def parts(self) -> list[str]:
         """The runs as they were read."""
         return [part for run in self.runs for part in self.folds.get(run, [run])]
+
+    @property
+    def system_of(self) -> dict[str, str]:
+        return {run: system for system, runs in self.systems.items() for run in runs}
 
     @property
     def seeded(self) -> bool:
@@ -66,7 +71,7 @@ def group_runs(profiles: Sequence[Profile], library: Library, config: Config) ->
             if override.dataset:
                 runs[index] = replace(run, origin=replace(run.origin, dataset=override.dataset))
 
-    words = Words(config.datasets)
+    words = DatasetWords(config.datasets)
     # An order that the items alone decide, so that a new run changes no namesake's letter.
     groups = sorted(_groups(runs, words, library), key=lambda group: -group.members[0].lowest[-1])
     datasets = [_dataset(group, folds, stated, words) for group in groups]
@@ -74,7 +79,7 @@ def group_runs(profiles: Sequence[Profile], library: Library, config: Config) ->
     return sorted(renamed, key=lambda dataset: dataset.name.casefold())
 
 
-def _groups(runs: list[Profile], words: Words, library: Library) -> list[_Group]:
+def _groups(runs: list[Profile], words: DatasetWords, library: Library) -> list[_Group]:
     groups: list[_Group] = []
     by_name: dict[tuple[object, ...], _Group] = {}
     by_key: dict[int, list[_Group]] = defaultdict(list)
@@ -114,7 +119,7 @@ def _fits(run: Profile, hint: frozenset[str], group: _Group, library: Library) -
     return bool(np.isin(part.keys, all_of.keys).all())
 
 
-def _dataset(group: _Group, folds: Folds, stated: dict[str, str], words: Words) -> Dataset:
+def _dataset(group: _Group, folds: Folds, stated: dict[str, str], words: DatasetWords) -> Dataset:
     whole, members = group.members[0], sorted(group.members, key=lambda each: each.name)
     names = [each.name for each in members]
     word = group.declared or words.commonest(names)

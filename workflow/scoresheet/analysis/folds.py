@@ -9,12 +9,13 @@ import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
 from scoresheet import wording
-from scoresheet.analysis.names import FOLD, without_fold
+from scoresheet.analysis.names import without_fold
 from scoresheet.analysis.profiles import Profile
 from scoresheet.findings import Finding
 from scoresheet.model import Cells, Groups, Hashes, Items, Predictions, Run
-from scoresheet.reading.hashes import has_repeats
-from scoresheet.reading.items import item_keys, mixed
+from scoresheet.reading.hashes import has_repeats, mixed
+from scoresheet.reading.items import item_keys
+from scoresheet.reading.naming import FOLD
 
 # By the name of a joined run: the fold of each of its parts.
 Folds = dict[str, dict[str, str]]

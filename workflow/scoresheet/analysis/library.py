@@ -1,14 +1,15 @@
 """How the later stages get at a run and its scores, wherever those are kept."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
 from msgspec import structs
 
+from scoresheet.analysis.alignment import Aligned, align
 from scoresheet.analysis.folds import Folds, join_folds
 from scoresheet.analysis.scores import Scores, score_run
-from scoresheet.model import Run
+from scoresheet.model import Run, Task
 from scoresheet.settings import Policy, Scoring
 
 _JOINED_KEPT = 64
@@ -18,6 +19,9 @@ _JOINED_KEPT = 64
 class Library:
     run: Callable[[str], Run]
     scores: Callable[[str], Scores]
+
+    def aligned(self, runs: Iterable[str], task: Task) -> Aligned:
+        return align(list(map(self.run, runs)), task)
 
     def scores_under(self, name: str, policy: Policy, scoring: Scoring) -> Scores:
         """A dataset has one policy, though its files may differ in their defaults."""

@@ -5,18 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 from scoresheet.model import Origin
+from scoresheet.reading.naming import FOLD, SEED
 from scoresheet.settings import Naming
-
-SEED = re.compile(r"(?<![a-z])seed[-_= ]?(\d+)", re.IGNORECASE)
-FOLD = re.compile(r"(?<![a-z])fold[-_= ]?(\d+)", re.IGNORECASE)
-# These may be folds too, but may as well be settings. They only keep runs from being paired.
-SPLIT = re.compile(r"(?<![a-z])(?:split|kfold|cv)[-_= ]?\d+", re.IGNORECASE)
 
 _GAP = "\0"
 _NO_NAME = {"", "run", "runs", "unnamed", "results"}
 
 
-class Words:
+class DatasetWords:
     """The dataset words in run names. The first spelling of a word stands for all of them."""
 
     def __init__(self, naming: Naming) -> None:
@@ -44,7 +40,7 @@ def without_fold(run: str, fold: str) -> str:
 
 
 def systems_of(
-    origins: Mapping[str, Origin], stated: Mapping[str, str], word: str | None, words: Words
+    origins: Mapping[str, Origin], stated: Mapping[str, str], word: str | None, words: DatasetWords
 ) -> dict[str, list[str]]:
     """One dataset's runs by system, each system's in the order of their seeds.
 
@@ -74,7 +70,7 @@ def systems_of(
     return dict(sorted(systems.items()))
 
 
-def _less_dataset(name: str, origin: Origin, word: str | None, words: Words) -> str:
+def _less_dataset(name: str, origin: Origin, word: str | None, words: DatasetWords) -> str:
     return (
         _with_gap(name, None, origin.dataset) if origin.dataset else words.replace(name, word, _GAP)
     )

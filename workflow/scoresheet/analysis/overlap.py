@@ -68,7 +68,7 @@ def find_overlaps(datasets: Sequence[Dataset], wholes: Sequence[Run]) -> tuple[l
     column = np.minimum(np.searchsorted(recurring, keys), len(recurring) - 1)
     held = recurring[column] == keys
 
-    from scipy import sparse  # Most batches never come this far.
+    from scipy import sparse  # Most datasets share no item.
 
     holds = sparse.csr_array((np.ones(held.sum(), np.int64), (owner[held], column[held])))
     shared = sparse.triu(holds @ holds.T, k=1).tocoo()

@@ -1,14 +1,14 @@
 """A table for a paper: each cell's score, and which cells are bold."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from scoresheet.analysis.alignment import Aligned, align
+from scoresheet.analysis.alignment import Aligned
 from scoresheet.analysis.comparing import make_entry
 from scoresheet.analysis.comparison import Comparison
 from scoresheet.analysis.library import Library
-from scoresheet.analysis.paper_plan import Block, Member, plan_table
+from scoresheet.analysis.paper_plan import Block, RowRuns, plan_table
 from scoresheet.analysis.ranking import Entry, rank
 from scoresheet.findings import Finding
 from scoresheet.model import Task
@@ -18,7 +18,7 @@ from scoresheet.stats.paired import Contender
 
 
 @dataclass(frozen=True)
-class Sample:
+class PaperDataset:
     """One of a table's datasets."""
 
     name: str
@@ -40,11 +40,11 @@ class PaperBlock:
     """The columns under one heading. Where it mixes samples, nothing in it is among the best."""
 
     heading: str
-    samples: list[Sample | None]  # One for each row.
+    samples: list[PaperDataset | None]  # One for each row.
     columns: list[PaperColumn]
 
     @property
-    def distinct(self) -> list[Sample]:
+    def distinct(self) -> list[PaperDataset]:
         return list(dict.fromkeys(filter(None, self.samples)))
 
     @property
@@ -63,31 +63,25 @@ class PaperTable:
     blocks: list[PaperBlock]
 
 
-def check_tables(config: Config, comparisons: Sequence[Comparison]) -> Iterator[Finding]:
-    """Why a table is not among `paper_tables`."""
-    for name, table in config.tables.items() if comparisons else ():
-        for problem in dict.fromkeys(plan_table(table, comparisons).problems):
-            yield Finding("table", name, f"tables.{name}: {problem}")
-
-
 def paper_tables(
     config: Config, comparisons: Sequence[Comparison], library: Library
-) -> list[PaperTable]:
-    datasets = {each.dataset.name: each.dataset for each in comparisons}
+) -> tuple[list[PaperTable], list[Finding]]:
+    """Those that can be made, and why the others cannot."""
+    datasets, tables, findings = {each.dataset.name: each.dataset for each in comparisons}, [], []
 
     @cache
     def aligned(name: str) -> Aligned:
-        return align(list(map(library.run, datasets[name].runs)), datasets[name].task)
+        return library.aligned(datasets[name].runs, datasets[name].task)
 
-    plans = {name: plan_table(table, comparisons) for name, table in config.tables.items()}
-    return [
-        PaperTable(
-            *(name, config.tables[name], config.intervals.level, config.ranking.alpha),
-            *(plan.names, plan.groups, [_block(each, aligned) for each in plan.blocks]),
-        )
-        for name, plan in plans.items()
-        if not plan.problems
-    ]
+    for name, table in config.tables.items() if comparisons else ():
+        plan = plan_table(table, comparisons)
+        for problem in dict.fromkeys(plan.problems):
+            findings.append(Finding("table", name, f"tables.{name}: {problem}"))
+        if not plan.problems:
+            level, alpha = config.intervals.level, config.ranking.alpha
+            blocks = [_block(each, aligned) for each in plan.blocks]
+            tables.append(PaperTable(name, table, level, alpha, plan.names, plan.groups, blocks))
+    return tables, findings
 
 
 def _block(block: Block, aligned: Callable[[str], Aligned]) -> PaperBlock:
@@ -118,9 +112,9 @@ def _block(block: Block, aligned: Callable[[str], Aligned]) -> PaperBlock:
     return PaperBlock(block.heading, samples, columns)
 
 
-def _key(member: Member) -> str:
+def _key(member: RowRuns) -> str:
     return "/".join(member.runs)
 
 
-def _sample(comparison: Comparison) -> Sample:
-    return Sample(comparison.dataset.name, comparison.n, comparison.task, comparison.policy)
+def _sample(comparison: Comparison) -> PaperDataset:
+    return PaperDataset(comparison.dataset.name, comparison.n, comparison.task, comparison.policy)

@@ -11,7 +11,7 @@ from scoresheet.settings import Table, TableRow, matches
 
 
 @dataclass(frozen=True)
-class Member:
+class RowRuns:
     """What one row has under one heading: a run, or a system's seeds."""
 
     comparison: Comparison
@@ -28,11 +28,11 @@ class Block:
 
     heading: str  # Empty, where config names no datasets.
     metrics: list[str]
-    members: list[Member | None]  # One for each row.
+    members: list[RowRuns | None]  # One for each row.
 
 
 @dataclass(frozen=True)
-class Plan:
+class TablePlan:
     """With any problem, there is no table."""
 
     names: list[str]
@@ -45,10 +45,10 @@ class Plan:
 class _Row:
     name: str
     group: str
-    members: list[Member]
+    members: list[RowRuns]
 
 
-def plan_table(table: Table, comparisons: Sequence[Comparison]) -> Plan:
+def plan_table(table: Table, comparisons: Sequence[Comparison]) -> TablePlan:
     problems: list[str] = []
     known = [each.dataset.name for each in comparisons]
     headings = _headings(table, known, problems)
@@ -60,9 +60,9 @@ def plan_table(table: Table, comparisons: Sequence[Comparison]) -> Plan:
     rows = [_row(row, comparisons, allowed, problems) for row in stated]
     rows = rows or _every_system(within, apart=not table.datasets)
     if problems:
-        return Plan([], [], [], problems)
+        return TablePlan([], [], [], problems)
     blocks = [_block(heading, names, rows, table, problems) for heading, names in headings.items()]
-    return Plan([row.name for row in rows], [row.group for row in rows], blocks, problems)
+    return TablePlan([row.name for row in rows], [row.group for row in rows], blocks, problems)
 
 
 def _headings(table: Table, known: list[str], problems: list[str]) -> dict[str, list[str]]:
@@ -97,29 +97,29 @@ def _row(
     return _Row(row.name or row.system or ", ".join(row.runs), row.group or "", chosen)
 
 
-def _of_system(name: str, comparisons: Sequence[Comparison]) -> Iterator[Member]:
+def _of_system(name: str, comparisons: Sequence[Comparison]) -> Iterator[RowRuns]:
     """A name that is a system's own is not taken for a pattern, since it may hold a star."""
     for each in comparisons:
         for system, runs in each.dataset.systems.items():
             if normalize("NFC", system) == normalize("NFC", name):
-                yield Member(each, runs)
+                yield RowRuns(each, runs)
 
 
-def _of_runs(patterns: Sequence[str], comparisons: Sequence[Comparison]) -> Iterator[Member]:
+def _of_runs(patterns: Sequence[str], comparisons: Sequence[Comparison]) -> Iterator[RowRuns]:
     """Only one system's runs go together, so that a loose pattern cannot average unlike ones."""
     for each in comparisons:
         for runs in each.dataset.systems.values():
             if found := [run for run in runs if any(matches(p, run) for p in patterns)]:
-                yield Member(each, found)
+                yield RowRuns(each, found)
 
 
 def _every_system(comparisons: Sequence[Comparison], *, apart: bool) -> list[_Row]:
     """In the order of their ranks. `apart` gives a system a row for each of its datasets."""
-    rows: dict[tuple[str, str], list[Member]] = {}
+    rows: dict[tuple[str, str], list[RowRuns]] = {}
     for each in comparisons:
         group = each.dataset.name if apart and comparisons[1:] else ""
         for entry in each.system_board().entries:
-            rows.setdefault((entry.name, group), []).append(Member(each, entry.runs))
+            rows.setdefault((entry.name, group), []).append(RowRuns(each, entry.runs))
     return [_Row(*key, members) for key, members in rows.items()]
 
 

@@ -1,4 +1,4 @@
-"""Enough of a run to place it in a dataset, in few enough bytes to hold for the whole batch."""
+"""Enough of a run to place it in a dataset, in few enough bytes to hold for every run."""
 
 from dataclasses import dataclass
 

@@ -9,7 +9,7 @@ import numpy as np
 from scoresheet.model import Estimate
 from scoresheet.settings import Policy, Ranking, Scoring
 from scoresheet.stats import inference
-from scoresheet.stats.metrics import METRICS, available
+from scoresheet.stats.metrics import METRICS
 from scoresheet.stats.paired import Contender, differences
 
 
@@ -95,19 +95,10 @@ def compare_pairs(
     alpha: float,
 ) -> list[Pair]:
     """Each pair's test, not yet corrected. One with a run that lacks the metric has none."""
-    able = [
-        name
-        for name, contender in contenders.items()
-        if all(metric in available(each) for seeds in contender for each in seeds)
-    ]
-    place = {name: index for index, name in enumerate(able)}
+    place = {name: index for index, name in enumerate(contenders)}
     testable = [(a, b) for a, b in pairs if a in place and b in place]
     indices = [(place[a], place[b]) for a, b in testable]
-    found = (
-        differences([contenders[n] for n in able], indices, metric, scoring, alpha)
-        if indices
-        else []
-    )
+    found = differences(list(contenders.values()), indices, metric, scoring, alpha)
     tested = {
         (a, b): Pair(
             *(a, b, metric, each.n, each.estimate, each.p, each.p_permutation),

@@ -14,7 +14,7 @@ from scoresheet.stats.curves import Curves
 from scoresheet.stats.metrics import value
 
 CHANCE_P = 0.05
-# Stricter, as a batch has many runs and this finding should not be noise.
+# Stricter, as there are many runs and this finding should not be noise.
 CALIBRATION_P = 0.01
 
 

@@ -1,4 +1,4 @@
-"""All that is said of the batch: what the top-level tables and the report show."""
+"""All that is said of the runs together: what the top-level tables and the report show."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from scoresheet.analysis import overlap
 from scoresheet.analysis.comparison import Comparison
 from scoresheet.analysis.gate import check_gate
 from scoresheet.analysis.library import Library
-from scoresheet.analysis.paper import PaperTable, check_tables, paper_tables
+from scoresheet.analysis.paper import PaperTable, paper_tables
 from scoresheet.analysis.reference import Ablation, ablate, find_runs
 from scoresheet.analysis.shared import SharedPair, shared_pairs
 from scoresheet.analysis.systems import Mean, System, gather_systems, means
@@ -42,7 +42,8 @@ def summarise(
         *check_gate(config.gate, ordered, library),
     ]
     findings += [finding for comparison in ordered for finding in comparison.findings]
-    findings += check_tables(config, ordered)
+    tables, faults = paper_tables(config, ordered, library)
+    findings += faults
     findings += _unused_config(config, ordered, found)
 
     identified = [each for each in ordered if each.dataset.identity != "position"]
@@ -61,7 +62,7 @@ def summarise(
         means=list(means(systems, ordered, library)),
         shared_pairs=list(shared_pairs(overlaps, named, library)),
         ablations=ablate(reference, ordered, library, config) if reference else [],
-        tables=paper_tables(config, ordered, library),
+        tables=tables,
         findings=[finding for group in by_kind(findings) for finding in group],
     )
 
@@ -102,6 +103,11 @@ def _unused_config(
         elif stated(override, FileSettings()) and not any(matches(pattern, f) for f in files):
             text = f"overrides: {pattern!r} matches no file, and how to read is set file by file."
             yield Finding("unused_config", pattern, text)
+    # Of a file with several runs, those that were left out are not known here.
+    if files == {run for each in datasets for run in each.parts}:
+        for pattern in config.exclude:
+            if not any(matches(pattern, name) for name in found.excluded):
+                yield Finding("unused_config", pattern, f"exclude: no run matches {pattern!r}.")
     if (wanted := config.ranking.reference) and not find_runs(wanted, comparisons):
         text = f"ranking.reference: no system or run is named {wanted!r}. systems.csv lists them."
         yield Finding("unused_config", wanted, text)

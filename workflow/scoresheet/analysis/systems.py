@@ -8,7 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
-from scoresheet.analysis.alignment import Aligned, align
+from scoresheet.analysis.alignment import Aligned
 from scoresheet.analysis.comparison import Comparison
 from scoresheet.analysis.library import Library
 from scoresheet.analysis.ranking import Entry, Leaderboard, rank
@@ -60,7 +60,7 @@ def means(
     @cache
     def aligned(name: str) -> Aligned:
         dataset = named[name].dataset
-        return align(list(map(library.run, dataset.runs)), dataset.task).with_units()
+        return library.aligned(dataset.runs, dataset.task).with_units()
 
     for shared in _shared_datasets(systems, named):
         first = named[shared[0]]

@@ -42,7 +42,7 @@ class Call:
         self.alone: bool = workflow.modifier.is_main_snakefile()
         self.reports = prefixed(given.get("reports", "reports"))
         self.state, self.store = self.reports / publishing.STATE, Store(self.reports)
-        self.ending = local(self.state / "published.json")
+        self.published = local(self.state / "published.json")
         self.output_file = local(self.reports / "{file}")
         self._plan_file, self._held, self._stored = self.state / "plan.json", ExitStack(), None
         if not workflow.is_main_process:
@@ -92,7 +92,7 @@ class Call:
         path, key = local(self._plan_file), self.key
         if self._stored or (
             not self.due()
-            and Path(self.ending).exists()
+            and Path(self.published).exists()
             and publishing.is_current(self.reports, key)
         ):
             return [ancient(path)] if Path(path).exists() else []

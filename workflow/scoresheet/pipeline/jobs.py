@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from scoresheet.pipeline.plan import Plan, size
-from scoresheet.pipeline.store import Entries, Store
+from scoresheet.pipeline.store import Receipts, Store
 from scoresheet.pipeline.workers import Workers
 
 # Waking a worker takes as long as a small task does.
@@ -22,71 +22,71 @@ class Job:
     store: Store
     workers: Workers
     batch: str | None
-    given: Entries  # What the jobs before it made.
+    given: Receipts  # What the jobs before it made.
     threads: int
     log: str
 
-    def read_results(self) -> Entries:
+    def read_results(self) -> Receipts:
         files = sorted(self.plan.files(self.batch), key=lambda file: -size(file.path))
         return self._do("read", {file.name: self.plan.reading_task(file) for file in files})
 
-    def score(self) -> Entries:
+    def score(self) -> Receipts:
         return self._each("score", self._runs(), self.plan.config.scoring)
 
-    def error_cases(self) -> Entries:
+    def error_cases(self) -> Receipts:
         return self._each("error_outputs", self._runs(), self.plan.config.missing)
 
-    def score_files(self) -> Entries:
+    def score_files(self) -> Receipts:
         return self._each("score_outputs", self._records("score"))
 
-    def plot(self) -> Entries:
+    def plot(self) -> Receipts:
         return self._each("plot_outputs", self._records("score"), self.plan.config.figures)
 
-    def compare(self) -> Entries:
+    def compare(self) -> Receipts:
         config, found = self.plan.config, self.plan.found
         read = {file.name: self.given["read"][file.name] for file in found.files}
         made = self._do("clashes", {"": ({file: list(read[file].records) for file in read},)})
-        refusals = {file: entry.errors[0] for file, entry in read.items() if entry.errors}
+        refusals = {file: receipt.errors[0] for file, receipt in read.items() if receipt.errors}
         refusals |= made["clashes"][""].refusals
 
         scores = self._records("score")
-        kept = [entry.records for file, entry in read.items() if file not in refusals]
-        shelf = {name: (run, scores[name]) for runs in kept for name, run in runs.items()}
-        made |= self._do("group", {"": (list(shelf), shelf, config)})
-        (group := made["group"][""]).shelf = shelf
+        kept = [receipt.records for file, receipt in read.items() if file not in refusals]
+        stored_runs = {name: (run, scores[name]) for runs in kept for name, run in runs.items()}
+        made |= self._do("group", {"": (list(stored_runs), stored_runs, config)})
+        (group := made["group"][""]).stored_runs = stored_runs
         settings = config.scoring, config.ranking
-        tasks = {name: (d, group.shelf_of(name), *settings) for name, d in group.records.items()}
+        tasks = {name: (d, group.runs_of(name), *settings) for name, d in group.records.items()}
         made |= self._do("compare", tasks)
-        compared = [entry.records["compare"] for entry in made["compare"].values()]
-        return made | self._do("summarise", {"": (compared, shelf, found, refusals, config)})
+        compared = [receipt.records["compare"] for receipt in made["compare"].values()]
+        return made | self._do("summarise", {"": (compared, stored_runs, found, refusals, config)})
 
-    def dataset_files(self) -> Entries:
+    def dataset_files(self) -> Receipts:
         group, compared = self.given["group"][""], self._records("compare")
         names = sorted(compared, key=lambda name: -len(group.parts[name]))
-        tasks = {n: (compared[n], group.shelf_of(n), self.plan.config.figures) for n in names}
+        tasks = {n: (compared[n], group.runs_of(n), self.plan.config.figures) for n in names}
         return self._do("dataset_outputs", tasks)
 
-    def tables(self) -> Entries:
+    def tables(self) -> Receipts:
         return self._each("table_outputs", self._records("summarise"))
 
-    def report(self) -> Entries:
+    def report(self) -> Receipts:
         return self._each(
-            "report_outputs", self._records("summarise"), self.given["group"][""].shelf
+            "report_outputs", self._records("summarise"), self.given["group"][""].stored_runs
         )
 
     def _runs(self) -> dict[str, str]:
         return {name: run for e in self.given["read"].values() for name, run in e.records.items()}
 
     def _records(self, step: str) -> dict[str, str]:
-        return {subject: entry.records[step] for subject, entry in self.given[step].items()}
+        return {subject: receipt.records[step] for subject, receipt in self.given[step].items()}
 
-    def _each(self, step: str, records: Mapping[str, str], *settings: Any) -> Entries:
+    def _each(self, step: str, records: Mapping[str, str], *settings: Any) -> Receipts:
         return self._do(step, {name: (record, *settings) for name, record in records.items()})
 
-    def _do(self, step: str, tasks: Mapping[str, tuple[Any, ...]]) -> Entries:
+    def _do(self, step: str, tasks: Mapping[str, tuple[Any, ...]]) -> Receipts:
         keys = {name: self.plan.task_key(self.stage, step, tasks[name]) for name in tasks}
         stored = () if self.stage in self.plan.forced else tasks
-        done = {name: entry for name in stored if (entry := self.store.find(keys[name]))}
+        done = {name: receipt for name in stored if (receipt := self.store.find(keys[name]))}
         due = [name for name in tasks if name not in done]
 
         def hand_over(names: list[str]) -> None:

@@ -22,7 +22,7 @@ from scoresheet.pipeline.call import Call
 from scoresheet.pipeline.console import Console
 from scoresheet.pipeline.jobs import Job
 from scoresheet.pipeline.plan import BATCH_STAGES
-from scoresheet.pipeline.store import Entry, entries
+from scoresheet.pipeline.store import Receipt, receipts
 from scoresheet.pipeline.workers import Workers, ahead
 
 _FAILED = partial(WorkflowError, "Scoresheet has said why it fails.")
@@ -82,7 +82,7 @@ class Runner:
         call, batch = self.call, wildcards.get("batch")
         threads = self.workers.cores if call.pooled else threads
         with self.console.explaining(call.reports, _FAILED()):
-            given = entries(input if stage != "read_results" else [])
+            given = receipts(input if stage != "read_results" else [])
             job = Job(stage, call.plan, call.store, self.workers, batch, given, threads, log[0])
             call.store.save(getattr(job, stage)(), Path(output[0]))
 
@@ -90,14 +90,14 @@ class Runner:
         call = self.call
         self.workers.stop()
         with self.console.explaining(call.reports, _FAILED()):
-            made = entries(given)
-            outputs, ending = call.store.outputs(made), made["summarise"][""]
+            made = receipts(given)
+            outputs, summary = call.store.outputs(made), made["summarise"][""]
             for said in publishing.publish(call.reports, outputs, call.plan.fingerprints, call.key):
                 self.console.say(said)
             call.store.keep_only(given)
-            if call.alone and ending.errors:
-                self._end(ending)  # With no output this job fails again, whatever the target is.
-            call.store.save(ending, Path(call.ending))
+            if call.alone and summary.errors:
+                self._end(summary)  # With no output this job fails again, whatever the target is.
+            call.store.save(summary, Path(call.published))
 
     def check(self, file: str) -> None:
         if not Path(file).exists():
@@ -108,12 +108,12 @@ class Runner:
 
     def conclude(self) -> None:
         gc.freeze()  # The process is about to end, and need not tidy its heap first.
-        self._end(msgspec.json.decode(Path(self.call.ending).read_bytes(), type=Entry))
+        self._end(msgspec.json.decode(Path(self.call.published).read_bytes(), type=Receipt))
 
-    def _end(self, ending: Entry) -> None:
-        self.console.end(f"\n{ending.overview}\n\nReport: {self.call.reports / 'report.html'}")
-        if ending.errors:
-            self.console.fail("\n" + "\n".join(ending.errors))
+    def _end(self, summary: Receipt) -> None:
+        self.console.end(f"\n{summary.overview}\n\nReport: {self.call.reports / 'report.html'}")
+        if summary.errors:
+            self.console.fail("\n" + "\n".join(summary.errors))
             raise _FAILED()
 
     def _interrupt(self, *_: Any) -> None:

@@ -17,7 +17,7 @@ from scoresheet.analysis.summary import Summary
 from scoresheet.model import Run
 from scoresheet.pipeline import records
 from scoresheet.pipeline.plan import fingerprint
-from scoresheet.pipeline.store import Entry, Store
+from scoresheet.pipeline.store import Receipt, Store
 from scoresheet.reading.discovery import ResultFile
 from scoresheet.refusal import PassingRefusal, Refusal
 from scoresheet.rendering.tables import terminal
@@ -28,27 +28,27 @@ _RECORDS = Run, Scores, Dataset, Comparison, Summary
 
 def perform_all(
     store: Store, step: str, tasks: Sequence[tuple[str, Sequence[Any]]]
-) -> list[Entry | Exception]:
+) -> list[Receipt | Exception]:
     if step != "read":  # The memory that one large file took is of use only for the next.
         pa.default_memory_pool().release_unused()
     return [perform(store, step, *task) for task in tasks]
 
 
-def perform(store: Store, step: str, key: str, arguments: Sequence[Any]) -> Entry | Exception:
+def perform(store: Store, step: str, key: str, arguments: Sequence[Any]) -> Receipt | Exception:
     """`step` is a function of `stages`. A record among its arguments is given by its digest."""
     try:
         function = read if step == "read" else getattr(stages, step)
         made: Any = function(*map(partial(_loaded, store), _shapes(function), arguments))
         if step.endswith("_outputs"):
-            entry = Entry(files={name: store.put(partial(stages.save, c)) for name, c in made})
+            receipt = Receipt(files={name: store.put(partial(stages.save, c)) for name, c in made})
         else:
-            entry = _as_entry(step, made)
-            for name, record in entry.records.items():
-                entry.records[name] = store.put(partial(records.write, record))
-        if entry.lasting:
-            entry.key = key
-            store.save(entry, store.path(key))
-        return entry
+            receipt = _as_receipt(step, made)
+            for name, record in receipt.records.items():
+                receipt.records[name] = store.put(partial(records.write, record))
+        if receipt.lasting:
+            receipt.key = key
+            store.save(receipt, store.path(key))
+        return receipt
     except (Refusal, OSError) as error:
         return error
     except MemoryError:
@@ -69,18 +69,18 @@ def read(file: ResultFile, reading: Reading, expected: Mapping[str, str]) -> lis
     return made
 
 
-def _as_entry(step: str, made: Any) -> Entry:
+def _as_receipt(step: str, made: Any) -> Receipt:
     """With the records themselves, and what the jobs must know of them."""
     if isinstance(made, Refusal):
-        return Entry(errors=[str(made)], lasting=not isinstance(made, PassingRefusal))
+        return Receipt(errors=[str(made)], lasting=not isinstance(made, PassingRefusal))
     if step == "clashes":
-        return Entry(refusals=made)
-    entry = Entry(records={r.name: r for r in made} if isinstance(made, list) else {step: made})
+        return Receipt(refusals=made)
+    receipt = Receipt(records={r.name: r for r in made} if isinstance(made, list) else {step: made})
     if step == "group":
-        entry.parts = {dataset.name: list(dataset.parts) for dataset in made}
+        receipt.parts = {dataset.name: list(dataset.parts) for dataset in made}
     elif step == "summarise":
-        entry.overview, entry.errors = terminal.overview(made), terminal.errors(made)
-    return entry
+        receipt.overview, receipt.errors = terminal.overview(made), terminal.errors(made)
+    return receipt
 
 
 @cache

@@ -1,6 +1,6 @@
 """The store: what the tasks have made, named so that to exist is to be current.
 
-A file is named by the digest of its content, and a task's entry by the task's key. Both are
+A file is named by the digest of its content, and a task's receipt by the task's key. Both are
 written out of sight and then renamed, so a kill leaves nothing that passes for whole.
 """
 
@@ -21,17 +21,17 @@ from xxhash import xxh3_64_hexdigest, xxh3_128
 from scoresheet.publishing import SCRATCH, STATE
 
 Digest = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]+$")]
-Shelf = dict[str, tuple[Digest, Digest]]  # By a run's name: the run, and its scores.
+StoredRuns = dict[str, tuple[Digest, Digest]]  # By a run's name: the run, and its scores.
 
 
-class Entry(msgspec.Struct, omit_defaults=True):
+class Receipt(msgspec.Struct, omit_defaults=True):
     """What one task made. Most steps fill in one field."""
 
     key: Digest = "0"
     files: dict[str, Digest] = {}  # To be published, by their paths in the reports folder.
     records: dict[str, Digest] = {}  # For later tasks.
     parts: dict[str, list[str]] = {}  # The runs of each dataset.
-    shelf: Shelf = {}
+    stored_runs: StoredRuns = {}
     refusals: dict[str, str] = {}
     errors: list[str] = []
     overview: str = ""
@@ -41,22 +41,22 @@ class Entry(msgspec.Struct, omit_defaults=True):
     def digests(self) -> list[str]:
         return [*self.files.values(), *self.records.values()]
 
-    def shelf_of(self, dataset: str) -> Shelf:
-        return {run: self.shelf[run] for run in self.parts[dataset]}
+    def runs_of(self, dataset: str) -> StoredRuns:
+        return {run: self.stored_runs[run] for run in self.parts[dataset]}
 
 
-# A job's output: the entries of its tasks by step, and then by the file, run or dataset.
-Entries = dict[str, dict[str, Entry]]
+# A job's output: the receipts of its tasks by step, and then by the file, run or dataset.
+Receipts = dict[str, dict[str, Receipt]]
 
 
 def digest(*parts: Any) -> str:
     return xxh3_64_hexdigest(msgspec.json.encode(parts))
 
 
-def entries(outputs: Iterable[str]) -> Entries:
-    merged: Entries = defaultdict(dict)
+def receipts(outputs: Iterable[str]) -> Receipts:
+    merged: Receipts = defaultdict(dict)
     for path in outputs:
-        for step, made in msgspec.json.decode(Path(path).read_bytes(), type=Entries).items():
+        for step, made in msgspec.json.decode(Path(path).read_bytes(), type=Receipts).items():
             merged[step] |= made
     return merged
 
@@ -84,28 +84,28 @@ class Store:
         (scratch := self._scratch()).write_bytes(msgspec.json.encode(record))
         scratch.replace(path)
 
-    def find(self, key: str) -> Entry | None:
+    def find(self, key: str) -> Receipt | None:
         with suppress(FileNotFoundError, msgspec.DecodeError):
-            entry = msgspec.json.decode(self.path(key).read_bytes(), type=Entry)
-            if all(self.path(each).exists() for each in entry.digests):
-                return entry
+            receipt = msgspec.json.decode(self.path(key).read_bytes(), type=Receipt)
+            if all(self.path(each).exists() for each in receipt.digests):
+                return receipt
         return None
 
-    def outputs(self, made: Entries) -> dict[str, tuple[Path, str]]:
+    def outputs(self, made: Receipts) -> dict[str, tuple[Path, str]]:
         """A run is left out if its file was refused for sharing a run's name with another."""
-        left_out = made["score"].keys() - made["group"][""].shelf.keys()
+        left_out = made["score"].keys() - made["group"][""].stored_runs.keys()
         return {
             name: (self.path(content), content)
             for step, tasks in made.items()
-            for subject, entry in tasks.items()
+            for subject, receipt in tasks.items()
             if step == "dataset_outputs" or subject not in left_out
-            for name, content in entry.files.items()
+            for name, content in receipt.files.items()
         }
 
     def keep_only(self, outputs: list[str]) -> None:
         """Removes what these jobs' outputs do not list, starting with the other outputs."""
         listed = (
-            e for path in outputs for tasks in entries([path]).values() for e in tasks.values()
+            e for path in outputs for tasks in receipts([path]).values() for e in tasks.values()
         )
         live = {*map(os.path.basename, outputs), *(n for e in listed for n in (e.key, *e.digests))}
         for folder in (Path(outputs[0]).parent, self.path("")):

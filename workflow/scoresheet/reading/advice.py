@@ -12,11 +12,15 @@ from scoresheet.refusal import Refusal
 
 MOST_CHOICES = 6
 Choice = dict[str, Any]
-Pair = tuple[list[Any], list[Any]]  # The negative class's cells, and the positive one's.
+CellsByClass = tuple[list[Any], list[Any]]  # The negative class's cells, and the positive one's.
 
 _ROLES = {"label": "the truth", "result": "the prediction", "grade": "the grade"}
 _COLUMNS_LOOKED_AT = 200
 _FEW_VALUES = 50
+
+
+class NotClasses(Refusal):
+    """The truth and the predictions are not from one short list, so only grades could be scored."""
 
 
 def which_of(frame: Frame, rivals: Sequence[int], role: str, *choices: Choice) -> Refusal:
@@ -45,13 +49,12 @@ def no_truth(frame: Frame, results: Sequence[int], scores: Sequence[int]) -> Ref
         pairs = (pair for pair in permutations(few[:20], 2) if frame.overlap(*pair) > 0.5)
         choices = [{"label": frame.names[a], "result": frame.names[b]} for a, b in pairs]
         wanted = "the truth or the predictions, such as 'y_true' and 'y_pred'"
-        return Refusal(*_lacking(frame, wanted, "columns.label and columns.result", choices))
+        return _lacking(Refusal, frame, wanted, "columns.label and columns.result", choices)
     cure = "columns.label. If the truth is in another file, give that as gold"
-    return Refusal(*_lacking(frame, "the truth, such as 'label' or 'y_true'", cure, choices))
+    return _lacking(Refusal, frame, "the truth, such as 'label' or 'y_true'", cure, choices)
 
 
-def no_predictions(frame: Frame, label: int) -> tuple[Any, ...]:
-    """The arguments of a refusal."""
+def no_predictions(frame: Frame, label: int) -> Refusal:
     others = [index for index in range(len(frame.names))[:_COLUMNS_LOOKED_AT] if index != label]
     choices = [{"result": frame.names[i]} for i in others if frame.overlap(label, i) > 0.5]
     if len(frame.sample(label)) == 2:
@@ -64,15 +67,17 @@ def no_predictions(frame: Frame, label: int) -> tuple[Any, ...]:
         ]
     choices = choices or [{"result": frame.names[i]} for i in _of_few_values(frame, but=[label])]
     wanted = "the predictions, such as 'result' or 'y_pred'"
-    return _lacking(frame, wanted, "columns.result or columns.score", choices)
+    return _lacking(NotClasses, frame, wanted, "columns.result or columns.score", choices)
 
 
-def _lacking(frame: Frame, wanted: str, cure: str, choices: Sequence[Choice]) -> tuple[Any, ...]:
+def _lacking(
+    kind: type[Refusal], frame: Frame, wanted: str, cure: str, choices: Sequence[Choice]
+) -> Refusal:
     cause = (
         f"no column has a usual name for {wanted}: the file has "
         f"{listing(list(map(shown, frame.names)), 12)}. Rename the column, or set {cure}."
     )
-    return cause, *({"columns": choice} for choice in choices[:MOST_CHOICES])
+    return kind(cause, *({"columns": choice} for choice in choices[:MOST_CHOICES]))
 
 
 def _of_few_values(frame: Frame, but: Sequence[int]) -> list[int]:
@@ -90,13 +95,15 @@ def as_scores(frame: Frame, index: int) -> Choice:
     return {"columns": {"score": frame.names[index], **unset}}
 
 
-def as_map(cells: Pair) -> Choice:
+def as_map(cells: CellsByClass) -> Choice:
     return {"positive": cells[1], "negative": cells[0]}
 
 
-def value_maps(labels: Pair, known: Pair, strange: list[Any], *, settled: bool) -> Iterator[Choice]:
+def value_maps(
+    labels: CellsByClass, known: CellsByClass, strange: list[Any], *, settled: bool
+) -> Iterator[Choice]:
     """Each way to make strange answers known. Unless that is `settled`, either may be positive."""
-    options: list[Pair] = []
+    options: list[CellsByClass] = []
     if len(strange) == 1:
         options = [(known[0], known[1] + strange), (known[0] + strange, known[1])]
     elif len(strange) == 2 and not any(known):

@@ -9,8 +9,15 @@ import numpy as np
 
 from scoresheet import wording
 from scoresheet.model import MISSING, NEGATIVE, POSITIVE, Bools, Codes
-from scoresheet.reading.advice import MOST_CHOICES, Choice, Pair, as_scores, value_maps
-from scoresheet.reading.classes import NotClasses, Truth
+from scoresheet.reading.advice import (
+    MOST_CHOICES,
+    CellsByClass,
+    Choice,
+    NotClasses,
+    as_scores,
+    value_maps,
+)
+from scoresheet.reading.classes import Truth
 from scoresheet.reading.frame import Frame, counts
 from scoresheet.reading.sheet import listing, quoted
 from scoresheet.reading.vocabulary import (
@@ -221,7 +228,7 @@ def _maps(frame: Frame, index: int, truth: Truth, found: dict[str, int]) -> list
     return [{"values": each} for each in maps]
 
 
-def _by_side(codes: Mapping[str, int | None]) -> Pair:
+def _by_side(codes: Mapping[str, int | None]) -> CellsByClass:
     negative, positive = (
         [as_value(cell) for cell, code in codes.items() if code == side]
         for side in (NEGATIVE, POSITIVE)

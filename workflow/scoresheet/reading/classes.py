@@ -7,7 +7,7 @@ import numpy as np
 
 from scoresheet.model import NEGATIVE, POSITIVE, Codes, Groups, Task
 from scoresheet.reading import spellings
-from scoresheet.reading.advice import as_map
+from scoresheet.reading.advice import NotClasses, as_map
 from scoresheet.reading.columns import Layout
 from scoresheet.reading.frame import Frame, counts
 from scoresheet.reading.positive import Binary, Evidence, decide
@@ -26,12 +26,7 @@ from scoresheet.reading.vocabulary import (
 )
 from scoresheet.refusal import Refusal
 
-_LONGEST_LABEL = 1000
 _ANSWERS_LOOKED_AT = 2000
-
-
-class NotClasses(Refusal):
-    """The truth and the predictions are not from one short list, so only grades could be scored."""
 
 
 @dataclass(frozen=True)
@@ -63,11 +58,6 @@ def read_truth(frame: Frame, label: int, layout: Layout) -> Truth:
         raise NotClasses(
             f"row {row}: the label has {longest:,} characters, past the limit of "
             f"{LONGEST_NAME:,}. That is a text and no class: check columns.label."
-        )
-    if len(text := max(labels.values, key=len)) > _LONGEST_LABEL:
-        raise NotClasses(
-            f"row {frame.row_of(labels, labels.values.index(text))}: the label has over "
-            f"{_LONGEST_LABEL:,} characters, so it is a text and no class. Check columns.label."
         )
     spelled = [spelling(cell) for cell in labels.values]
     folded = [fold(cell) or own for cell, own in zip(labels.values, spelled, strict=True)]

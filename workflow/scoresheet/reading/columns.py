@@ -22,7 +22,7 @@ from scoresheet.settings import Reading, Values
 
 
 @dataclass(frozen=True)
-class Hopes:
+class ResultColumns:
     """What the formats are told to look for."""
 
     reading: Reading

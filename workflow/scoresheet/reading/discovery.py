@@ -40,6 +40,7 @@ class Found:
     skipped: dict[str, str] = field(default_factory=dict)
     unrelated: list[str] = field(default_factory=list)  # For the terminal only.
     unused: list[str] = field(default_factory=list)  # Sentences on config that matches nothing.
+    excluded: list[str] = field(default_factory=list)
 
 
 def discover(config: Config) -> Found:
@@ -60,7 +61,9 @@ def discover(config: Config) -> Found:
     named = dict(zip(naming.name_files([Path(path) for path in paths]), paths, strict=True))
     names = sorted(named)
     for place, name in enumerate(names, 1):
-        if not any(matches(pattern, name) for pattern in config.exclude):
+        if any(matches(pattern, name) for pattern in config.exclude):
+            found.excluded.append(name)
+        else:
             longer = names[place : bisect(names, f"{name}\U0010ffff")]
             prefix = naming.prefix(name, longer) if len(names) > 1 else ""
             found.files.append(_file(name, named[name], declared[named[name]], prefix, config))

@@ -30,7 +30,7 @@ class Gold:
 
 
 @dataclass(frozen=True)
-class _Hopes:
+class _GoldColumns:
     columns: Columns
 
     def header_fit(self, names: Sequence[str]) -> int:
@@ -46,7 +46,7 @@ class _Hopes:
 
 def read_gold(path: Path, reading: Reading) -> Gold:
     try:
-        sheet, *others = read_sheets(path, reading, _Hopes(reading.columns))
+        sheet, *others = read_sheets(path, reading, _GoldColumns(reading.columns))
         if others:
             raise Refusal("it holds several tables. Save the one with the truth on its own.")
         frame = Frame(with_first_line(sheet, reading, "label"), reading, reading.columns)

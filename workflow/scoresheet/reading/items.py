@@ -9,7 +9,6 @@ from scoresheet.model import Hashes, Identity, Items
 from scoresheet.reading import hashes, spellings
 from scoresheet.reading.classes import Truth
 from scoresheet.reading.frame import Frame
-from scoresheet.reading.hashes import mixed as mixed
 from scoresheet.reading.repeats import explaining
 from scoresheet.reading.sheet import quoted
 from scoresheet.reading.vocabulary import fold_name, shown
@@ -41,17 +40,17 @@ def identify(frame: Frame, truth: Truth | None) -> Identified:
         context = hashes.joined(context, clusters)
 
     identity, columns["id"], marks = _identity(frame, columns, texts, context)
-    items = mixed(marks ^ context)
+    items = hashes.mixed(marks ^ context)
     if identity == "text" and not marks.all():
         items[marks == 0] = hashes.joined(items[marks == 0], hashes.occurrences(items[marks == 0]))
     keys, units = items, None
     if identity != "position" and hashes.has_repeats(items):
         keys, units = item_keys(items), items
     if clusters is not None:
-        units = np.where(clusters == 0, items, mixed(clusters.copy()))
+        units = np.where(clusters == 0, items, hashes.mixed(clusters.copy()))
     if units is None and not frame.states("sample"):
         columns["sample"] = None
-    ids = mixed(marks.copy()) if identity == "id" else None
+    ids = hashes.mixed(marks.copy()) if identity == "id" else None
     return Identified(Items(identity, items, keys, texts, frame.sheet.rows, ids), units, columns)
 
 

@@ -9,7 +9,7 @@ from scoresheet.reading.classes import Truth
 from scoresheet.reading.columns import Layout
 from scoresheet.reading.frame import Frame
 from scoresheet.reading.score_columns import ScoreColumns, matrix, sum_to_one
-from scoresheet.reading.scores import Scores, read_scores
+from scoresheet.reading.scores import ItemScores, read_scores
 from scoresheet.reading.sheet import listing
 from scoresheet.reading.spellings import LOGIT, has
 from scoresheet.refusal import Refusal
@@ -69,7 +69,7 @@ def _of_scores_alone(
 
 def scores_of(
     frame: Frame, member: Member, truth: Truth, predicted: Codes | None
-) -> tuple[Scores | None, list[str]]:
+) -> tuple[ItemScores | None, list[str]]:
     """Beside predictions, scores that are only recognised are left out where they are in doubt."""
     if frame.states("score") and len(member.scores) > 1:
         names = [frame.names[index] for each in member.scores for index in each.indexes]
@@ -103,7 +103,7 @@ def scores_of(
     return best, notes
 
 
-def _same_order(one: Scores, other: Scores) -> bool:
+def _same_order(one: ItemScores, other: ItemScores) -> bool:
     """As logits and the probabilities that were made of them."""
     if one is other or one.values.ndim > 1:
         return True

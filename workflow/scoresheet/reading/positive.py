@@ -21,7 +21,7 @@ from scoresheet.reading.vocabulary import (
 from scoresheet.refusal import Refusal
 from scoresheet.settings import Policy, Reading, ValueMap
 
-Sides = dict[str, int]  # The code of each folded cell.
+ClassCodes = dict[str, int]  # The code of each folded cell.
 
 _DIGITS = {"0", "1"}
 _NL2FOL_LABELS = {"0": POSITIVE, "1": NEGATIVE}
@@ -54,8 +54,8 @@ class Evidence:
 @dataclass(frozen=True)
 class Binary:
     task: Task
-    labels: Sides
-    answers: Sides
+    labels: ClassCodes
+    answers: ClassCodes
     settled: bool  # Whether more than the names of two columns speaks for this positive class.
     customary: bool  # Whether a score that names no class may be taken for the positive one's.
 
@@ -95,12 +95,12 @@ def decide(seen: Evidence, reading: Reading) -> Binary | None:
     )
 
 
-def _sides(values: ValueMap, column: str = "result") -> Sides:
+def _sides(values: ValueMap, column: str = "result") -> ClassCodes:
     codes = {"negative": NEGATIVE, "positive": POSITIVE}
     return {cell: codes[each] for cell, each in meanings(values, column).items() if each in codes}
 
 
-def _label_sides(seen: Evidence, result_map: Sides, reading: Reading) -> Sides | None:
+def _label_sides(seen: Evidence, result_map: ClassCodes, reading: Reading) -> ClassCodes | None:
     labels, pair = seen.labels, pair_of(seen.labels)
     if reading.positive is not None:
         return _around(cells_of(reading.positive), seen)
@@ -139,7 +139,7 @@ def _label_sides(seen: Evidence, result_map: Sides, reading: Reading) -> Sides |
     return {pair[0]: NEGATIVE, pair[1]: POSITIVE}
 
 
-def _around(positive: tuple[str, ...] | list[str], seen: Evidence) -> Sides:
+def _around(positive: tuple[str, ...] | list[str], seen: Evidence) -> ClassCodes:
     """The sides, given the positive label. A file may have only one of its two classes."""
     cell = next((each for each in positive if each in seen.labels), positive[0])
     pair = pair_of(seen.labels)
@@ -153,7 +153,9 @@ def _around(positive: tuple[str, ...] | list[str], seen: Evidence) -> Sides:
     return {cell: POSITIVE} | dict.fromkeys(others[:1] or guessed * (len(guessed) == 1), NEGATIVE)
 
 
-def _answer_sides(seen: Evidence, labels: Sides, reading: Reading, *, nl2fol: bool) -> Sides:
+def _answer_sides(
+    seen: Evidence, labels: ClassCodes, reading: Reading, *, nl2fol: bool
+) -> ClassCodes:
     if reading.values.label.positive:
         sides = labels | _digit_sides(seen, labels, reading)
         return sides if labels.get("valid") == POSITIVE else _NL2FOL_WORDS | sides
@@ -163,7 +165,7 @@ def _answer_sides(seen: Evidence, labels: Sides, reading: Reading, *, nl2fol: bo
     return labels | CUSTOM if customary else labels
 
 
-def _digit_sides(seen: Evidence, labels: Sides, reading: Reading) -> Sides:
+def _digit_sides(seen: Evidence, labels: ClassCodes, reading: Reading) -> ClassCodes:
     """Under a map of the labels, 0 and 1 among the answers need not mean what they do there."""
     if (stated := fold(str(reading.positive))) in _DIGITS:
         return {cell: labels.get(cell, int(cell == stated)) for cell in _DIGITS}
@@ -179,7 +181,7 @@ def _digit_sides(seen: Evidence, labels: Sides, reading: Reading) -> Sides:
     )
 
 
-def _name(seen: Evidence, labels: Sides, side: int) -> str:
+def _name(seen: Evidence, labels: ClassCodes, side: int) -> str:
     cells = [cell for cell, each in labels.items() if each == side]
     spelled = sorted(seen.labels[cell] for cell in cells if cell in seen.labels)
     if len(spelled) > 2 or not cells:

@@ -9,14 +9,15 @@ from msgspec import structs
 
 from scoresheet.model import MISSING, Predictions, Source, Task
 from scoresheet.reading import advice, spellings
+from scoresheet.reading.advice import NotClasses
 from scoresheet.reading.answers import Answers, read_answers
-from scoresheet.reading.classes import NotClasses, Truth, read_truth
+from scoresheet.reading.classes import Truth, read_truth
 from scoresheet.reading.columns import Layout, lay_out
 from scoresheet.reading.frame import Frame
 from scoresheet.reading.grades import holds_grades, read_grades
 from scoresheet.reading.members import Member, members_of, scores_of
 from scoresheet.reading.score_columns import find_scores
-from scoresheet.reading.scores import Scores
+from scoresheet.reading.scores import ItemScores
 from scoresheet.reading.vocabulary import as_value, in_natural_order, is_failure, pair_of
 from scoresheet.refusal import Refusal
 
@@ -26,7 +27,7 @@ Excluded = Callable[[str], bool]  # Whether to leave the system of this name unr
 
 
 @dataclass(frozen=True)
-class Entry:
+class SystemPredictions:
     """What one system's columns hold."""
 
     system: str  # Empty, if the sheet has no other.
@@ -37,14 +38,14 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Entries:
+class SheetPredictions:
     truth: Truth | None
-    entries: list[Entry]
+    entries: list[SystemPredictions]
     # The columns of all systems, if there are several.
     others: list[int] = field(default_factory=list)
 
 
-def read_entries(frame: Frame, excluded: Excluded) -> Entries:
+def read_predictions(frame: Frame, excluded: Excluded) -> SheetPredictions:
     if (grade := frame.stated("grade")) is not None:
         return _graded(frame, grade, [])
     layout, grades = lay_out(frame), next(iter(frame.usual("grade")), [])
@@ -71,10 +72,12 @@ def read_entries(frame: Frame, excluded: Excluded) -> Entries:
     return _graded(frame, grade, [note])
 
 
-def _graded(frame: Frame, grade: int, notes: list[str]) -> Entries:
+def _graded(frame: Frame, grade: int, notes: list[str]) -> SheetPredictions:
     grades = read_grades(frame, grade)
     predictions = Predictions(Task(), np.zeros(len(frame), np.int16), grades=grades)
-    return Entries(None, [Entry("", predictions, {"grade": [grade]}, Source(notes=notes))])
+    return SheetPredictions(
+        None, [SystemPredictions("", predictions, {"grade": [grade]}, Source(notes=notes))]
+    )
 
 
 def _one_grade(frame: Frame, grades: list[int]) -> int:
@@ -96,18 +99,18 @@ def _check_grade_is_no_truth(
         )
 
 
-def _classified(frame: Frame, layout: Layout, label: int, excluded: Excluded) -> Entries:
+def _classified(frame: Frame, layout: Layout, label: int, excluded: Excluded) -> SheetPredictions:
     truth = read_truth(frame, label, layout)
     found = find_scores(frame, layout, truth)
     if not layout.results and not found:
-        raise NotClasses(*advice.no_predictions(frame, label))
+        raise advice.no_predictions(frame, label)
     members = members_of(frame, layout, found)
     entries = [_entry(frame, layout, truth, each) for each in members if not excluded(each.system)]
     columns = [index for each in members for index in each.columns]
-    return Entries(truth, entries, columns if len(members) > 1 else [])
+    return SheetPredictions(truth, entries, columns if len(members) > 1 else [])
 
 
-def _entry(frame: Frame, layout: Layout, truth: Truth, member: Member) -> Entry:
+def _entry(frame: Frame, layout: Layout, truth: Truth, member: Member) -> SystemPredictions:
     system, result = member.system, member.result
     assert layout.label is not None
     answers = (
@@ -140,10 +143,10 @@ def _entry(frame: Frame, layout: Layout, truth: Truth, member: Member) -> Entry:
         threshold=threshold,
     )
     columns |= {"score": scores.columns} if scores else {}
-    return Entry(system, predictions, columns, source, answers.extracted)
+    return SystemPredictions(system, predictions, columns, source, answers.extracted)
 
 
-def _check_probabilities(frame: Frame, scores: Scores) -> None:
+def _check_probabilities(frame: Frame, scores: ItemScores) -> None:
     if not scores.probabilistic and len(scores.columns) == 1 and not frame.states("score"):
         name = frame.names[scores.columns[0]]
         raise NotClasses(
@@ -153,7 +156,7 @@ def _check_probabilities(frame: Frame, scores: Scores) -> None:
         )
 
 
-def _with_columns_for(classes: tuple[str, ...], scores: Scores) -> Scores:
+def _with_columns_for(classes: tuple[str, ...], scores: ItemScores) -> ItemScores:
     if classes == scores.classes:
         return scores
     own = Predictions(

@@ -9,7 +9,7 @@ from scoresheet.model import Hashes, Items
 from scoresheet.reading import hashes
 from scoresheet.reading.frame import Frame
 from scoresheet.reading.spellings import words
-from scoresheet.refusal import Refusal
+from scoresheet.refusal import with_advice
 
 # So many repeats in a row are a part of the file that was written again.
 _BLOCK = 5
@@ -73,7 +73,7 @@ def _on_pooling(
         if name in _SUBSETS and len(values) > 1 and values & {"train", "training"}:
             text = f"has training items too, by its column {frame.names[index]!r}."
             choice = {"columns": {"dataset": frame.names[index]}}
-            yield "mixed_runs", str(Refusal(f"{text} Its parts can be scored apart.", choice))
+            yield "mixed_runs", with_advice(f"{text} Its parts can be scored apart.", choice)
         elif name in _CONDITIONS and items.identity == "position" and 1 < len(values) <= 50:
             yield "mixed_runs", f"has rows for several values of {_mixing(frame, index)}"
 
@@ -81,4 +81,4 @@ def _on_pooling(
 def _mixing(frame: Frame, index: int) -> str:
     name = frame.names[index]
     text = f"the column {name!r}, and they are scored together. They may be separate runs."
-    return str(Refusal(text, {"columns": {"system": name}}))
+    return with_advice(text, {"columns": {"system": name}})

@@ -9,15 +9,15 @@ from scoresheet.model import MISSING, Codes
 from scoresheet.reading import spellings
 from scoresheet.reading.classes import Truth
 from scoresheet.reading.frame import Frame
-from scoresheet.reading.predictions import Entry
+from scoresheet.reading.predictions import SystemPredictions
 from scoresheet.reading.vocabulary import fold, is_failure, is_whole, pair_of
-from scoresheet.refusal import Refusal
+from scoresheet.refusal import Refusal, with_advice
 
 _COLUMNS_LOOKED_AT = 200
 _ANSWER = rf"{spellings.PREDICTED}|answers?|results?|outputs?|responses?|guess"
 
 
-def check_result_is_no_grade(frame: Frame, truth: Truth, entry: Entry) -> None:
+def check_result_is_no_grade(frame: Frame, truth: Truth, entry: SystemPredictions) -> None:
     """Beside a column of predictions, one called `result` may say which of them are right."""
     predicted, results = entry.predictions.predicted, entry.columns["result"]
     if not results or predicted is None or frame.states("result") or len(frame) < 10:
@@ -36,7 +36,7 @@ def check_result_is_no_grade(frame: Frame, truth: Truth, entry: Entry) -> None:
 
 
 def on_rivals(
-    frame: Frame, truth: Truth, entry: Entry, used: Collection[int | None]
+    frame: Frame, truth: Truth, entry: SystemPredictions, used: Collection[int | None]
 ) -> Iterator[str]:
     """The text of each finding, to follow the run's name."""
     predicted, known = entry.predictions.predicted, _known(truth)
@@ -68,7 +68,7 @@ def on_rivals(
                 f"is scored by its column {taken!r}, but {name!r} holds known answers too, and "
                 f"others in {differing:,} of {len(frame):,} rows. That may be the one to score by."
             )
-            yield str(Refusal(text, {"columns": {role: name}}))
+            yield with_advice(text, {"columns": {role: name}})
 
 
 def _known(truth: Truth) -> dict[str, int]:

@@ -1,6 +1,5 @@
 """The one way from a file, a table or arrays to runs."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,12 +12,13 @@ from scoresheet.findings import Finding
 from scoresheet.model import Origin, Predictions, Run
 from scoresheet.reading import arrays, gold, naming, rivals
 from scoresheet.reading.cells import NO_CELLS, keep_cells, sampled_rows
-from scoresheet.reading.columns import Hopes
+from scoresheet.reading.columns import ResultColumns
 from scoresheet.reading.discovery import ResultFile
 from scoresheet.reading.formats.files import read_sheets
+from scoresheet.reading.formats.kinds import NO_ROWS
 from scoresheet.reading.frame import Frame
 from scoresheet.reading.items import identify
-from scoresheet.reading.predictions import Entry, read_entries
+from scoresheet.reading.predictions import SystemPredictions, read_predictions
 from scoresheet.reading.repeats import on_repeats
 from scoresheet.reading.sheet import Sheet
 from scoresheet.reading.slices import read_slices, type_names
@@ -29,13 +29,12 @@ from scoresheet.settings import Columns, Reading, matches
 
 _LONGEST_DATASET = 100
 _MOST_SCORES_SHOWN = 100
-_FOLD_IN_NAME = re.compile(r"(?i)(?<![a-z])(k?fold|split|cv)[\W_]?\d")
 
 
 def read_runs(file: ResultFile, reading: Reading) -> list[Run]:
     path = Path(file.path)
     try:
-        sheets = read_sheets(path, reading, Hopes(reading, gold=file.gold is not None))
+        sheets = read_sheets(path, reading, ResultColumns(reading, gold=file.gold is not None))
         if file.gold:
             sheets = [gold.with_first_line(sheet, reading, "result") for sheet in sheets]
         return _runs(file, sheets, reading)
@@ -68,11 +67,13 @@ def array_runs(
 
 def _runs(file: ResultFile, sheets: Sequence[Sheet], reading: Reading) -> list[Run]:
     truth = gold.read_gold(Path(file.gold), reading) if file.gold else None
-    is_fold = "fold" in file.declared or _FOLD_IN_NAME.search(file.name) is not None
+    is_fold = "fold" in file.declared or any(
+        p.search(file.name) for p in (naming.FOLD, naming.SPLIT)
+    )
     runs: list[Run] = []
     for sheet in sheets:
         if not len(sheet.rows):
-            raise Refusal("the file has a header but no rows. Check that the run finished.")
+            raise Refusal(NO_ROWS)
         label = sheet.part if len(sheets) > 1 else ""
         for part in split(Frame(sheet, reading, _columns(reading.columns, sheet.columns))):
             unmatched: list[str] = []
@@ -144,7 +145,7 @@ def _of_part(
 
     if excluded(""):
         return
-    read = read_entries(frame, excluded)
+    read = read_predictions(frame, excluded)
     known = identify(frame, read.truth)
     slices = read_slices(frame, read.truth, known.columns["fold"])
     shared = {role: [i] for role, i in (known.columns | part.columns).items() if i is not None}
@@ -199,7 +200,7 @@ def _column_names(frame: Frame, columns: dict[str, list[int]]) -> dict[str, str 
 
 
 def _findings(
-    name: str, entry: Entry, said: list[tuple[str, str]], notes: list[str]
+    name: str, entry: SystemPredictions, said: list[tuple[str, str]], notes: list[str]
 ) -> list[Finding]:
     texts = [(kind, f"{name} {text}") for kind, text in said]
     if entry.extracted:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from scoresheet.model import MISSING, NEGATIVE, POSITIVE, Codes, Floats
-from scoresheet.reading.classes import NotClasses, Truth
+from scoresheet.reading.advice import NotClasses
+from scoresheet.reading.classes import Truth
 from scoresheet.reading.frame import Frame
 from scoresheet.reading.positive import ask
 from scoresheet.reading.score_columns import ScoreColumns, in_unit_range, matrix, sum_to_one
@@ -19,7 +20,7 @@ _TELLING_ROWS = 20
 
 
 @dataclass(frozen=True)
-class Scores:
+class ItemScores:
     values: Floats
     probabilistic: bool
     columns: list[int]
@@ -43,7 +44,7 @@ class Scores:
 
 def read_scores(
     frame: Frame, found: ScoreColumns, truth: Truth, predicted: Codes | None, *, own: bool
-) -> Scores:
+) -> ItemScores:
     """`own` says that the columns are known to be this run's, whatever else their names hold."""
     if (values := matrix(frame, found.indexes)) is None:
         raise _not_numbers(frame, found.indexes)
@@ -87,17 +88,19 @@ def _check_outliers(frame: Frame, name: str, scores: Floats) -> None:
         )
 
 
-def _of_two(truth: Truth, second: Floats, found: ScoreColumns, *, probabilistic: bool) -> Scores:
+def _of_two(
+    truth: Truth, second: Floats, found: ScoreColumns, *, probabilistic: bool
+) -> ItemScores:
     second = np.minimum(second, 1) if probabilistic else second
     if truth.binary:
-        return Scores(second, probabilistic, found.indexes, cut=0.5 if probabilistic else None)
+        return ItemScores(second, probabilistic, found.indexes, cut=0.5 if probabilistic else None)
     both = np.column_stack([1 - second if probabilistic else -second, second])
-    return Scores(both, probabilistic, found.indexes, truth.task.classes)
+    return ItemScores(both, probabilistic, found.indexes, truth.task.classes)
 
 
 def _per_class(
     frame: Frame, found: ScoreColumns, truth: Truth, values: Floats, *, logits: bool
-) -> Scores:
+) -> ItemScores:
     classes = [name or "" for name in found.by_class]
     if absent := [name for name in truth.task.classes if name not in classes]:
         raise Refusal(
@@ -108,12 +111,12 @@ def _per_class(
     probabilistic = not logits and sum_to_one(values)
     values = np.minimum(values, 1) if probabilistic else values
     if not truth.binary:
-        return Scores(values, probabilistic, found.indexes, tuple(classes))
+        return ItemScores(values, probabilistic, found.indexes, tuple(classes))
     negative, positive = (values[:, classes.index(name)] for name in truth.task.classes)
     if probabilistic:
-        return Scores(positive.copy(), True, found.indexes, cut=0.5)
+        return ItemScores(positive.copy(), True, found.indexes, cut=0.5)
     with np.errstate(invalid="ignore"):
-        return Scores(positive - negative, False, found.indexes, cut=0.0)
+        return ItemScores(positive - negative, False, found.indexes, cut=0.0)
 
 
 def _lean(scores: Floats, predicted: Codes | None) -> int | None:
@@ -145,7 +148,7 @@ def _is_confidence(frame: Frame, name: str, scores: Floats, predicted: Codes | N
 
 def _from_confidence(
     frame: Frame, found: ScoreColumns, truth: Truth, sure: Floats, predicted: Codes | None
-) -> Scores:
+) -> ItemScores:
     name = frame.names[found.indexes[0]]
     cause = f"the column {name!r} seems to be the confidence in the predicted class"
     if predicted is None or (sure < 0.5).any() or (sure > 1).any():
@@ -174,8 +177,7 @@ def _side(
     if lean in (NEGATIVE, POSITIVE):
         return lean
     if not binary:
-        stated = ask(truth.seen, f"the column {name!r} does not say whose score it is")
-        raise Refusal(stated.cause, *stated.choices)
+        raise ask(truth.seen, f"the column {name!r} does not say whose score it is")
     subject = words(without(truth.seen.label_column, f"{TRUE}|target|label|is|has"))
     fits = own or words(found.system) in ("", subject)
     only_ends = words(name) == "score" and set(scores[:1000].tolist()) == {0, 1}

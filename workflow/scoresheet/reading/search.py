@@ -1,7 +1,6 @@
 """Turns each entry of `inputs` into paths, and tells result files from what lies beside them."""
 
 import glob
-import gzip
 import os
 import re
 import unicodedata
@@ -9,12 +8,12 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from scoresheet.reading import formats, spellings
+from scoresheet.reading import spellings
+from scoresheet.reading.formats.glance import opening_words
 from scoresheet.refusal import Refusal
 from scoresheet.settings import Config
 
 FIELDS = ("system", "dataset", "seed", "fold")
-_GLANCE = 65_536
 _TOOLS_FOLDERS = ("__pycache__", "node_modules", "site-packages", "wandb")
 
 
@@ -74,35 +73,15 @@ def _expression(pattern: str) -> re.Pattern[str]:
 
 
 def fit(path: Path, config: Config) -> int:
-    """As `spellings.fit`, from a glance at the file. It must be cheap, and need not be right."""
+    """As `spellings.fit`, from a glance at the file."""
     try:
-        names = _opening_words(path) if path.is_file() else []
+        names = opening_words(path) if path.is_file() else []
     except (OSError, EOFError, ValueError, zipfile.BadZipFile):
         return 1
+    if names is None:
+        return 2
     gold = any(settings.gold for settings in (config, *config.overrides))
     return max(
         spellings.fit(names, settings.columns, gold=gold)
         for settings in (config, *config.overrides)
     )
-
-
-def _opening_words(path: Path) -> list[str]:
-    """The short cells or keys at the top of a file, among which are its columns' names."""
-    kind = formats.FORMATS.get(formats.suffix(path.name) or "")
-    if kind == "parquet":
-        from pyarrow import parquet
-
-        return list(parquet.read_schema(path).names)
-    if kind == "workbook":
-        with zipfile.ZipFile(path) as book:
-            parts = [n for n in book.namelist() if n.endswith(("Strings.xml", "/sheet1.xml"))]
-            data = b"".join(book.open(part).read(_GLANCE) for part in parts)
-        cells = re.findall(r"<t\b[^>]*>([^<]*)<", data.decode(errors="ignore"))
-    else:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-            text = file.read(_GLANCE).replace(b"\0", b"").decode(errors="ignore")
-        if ".json" in path.name.lower():
-            cells = re.findall(r'"([^"]*)"\s*:', text)
-        else:
-            cells = re.split(r"[,;\t|]", ",".join(text.strip().splitlines()[:5]))
-    return list(dict.fromkeys(cell for cell in cells if len(cell) < 80))[:1000]

@@ -10,7 +10,7 @@ from scoresheet.installation import VERSION
 
 
 def signature(comparisons: Sequence[Comparison]) -> str:
-    """A line for each way in which these datasets were scored. Most batches have one."""
+    """A line for each way in which these datasets were scored. Mostly there is one."""
     lines = (
         f"{card.signature}|rank:{each.metric}|test:jackknife+permutation|correction:holm"
         f"|alpha:{each.ranking.alpha:g}|all-pairs:{each.ranking.all_pairs_up_to}"
@@ -33,7 +33,7 @@ def methods(comparisons: Sequence[Comparison]) -> str:
     return " ".join([f"Runs were scored with Scoresheet {VERSION}.", *sentences])
 
 
-def batch_methods(summary: Summary) -> str:
+def summary_methods(summary: Summary) -> str:
     sentences = [methods(summary.comparisons)]
     if summary.means:
         sentences.append(

@@ -10,7 +10,9 @@ from scoresheet.settings import Scoring
 from scoresheet.stats.intervals import by_group
 from scoresheet.stats.keys import add_up, numbered
 from scoresheet.stats.means import of_truth
+from scoresheet.stats.metrics import METRICS
 from scoresheet.stats.sample import present
+from scoresheet.stats.sums import Sums
 
 MOST_CLASSES = 12
 BINS = 10
@@ -33,6 +35,37 @@ class Curve:
     thresholds: list[float]
     tp: list[int]
     fp: list[int]
+
+    @property
+    def prevalence(self) -> float:
+        return self.positives / (self.positives + self.negatives)
+
+    def roc(self) -> Floats | None:
+        """A row for each point: the false positive rate, and recall."""
+        if not (self.positives and self.negatives):
+            return None
+        counts = np.array([[0, *self.fp], [0, *self.tp]]).T
+        return np.asarray(counts / (self.negatives, self.positives))
+
+    def precision_recall(self) -> Floats | None:
+        """In steps, as average precision adds them up. Straight lines would overstate it."""
+        if not self.positives:
+            return None
+        tp, flagged = np.array([0, *self.tp]), np.add([0, *self.tp], [0, *self.fp])
+        steps = np.flatnonzero(flagged)
+        recall = np.column_stack([tp[steps - 1], tp[steps]]).ravel() / self.positives
+        return np.column_stack([recall, np.repeat(tp[steps] / flagged[steps], 2)])
+
+    def cells(self) -> Floats:
+        """TP, FP, FN and TN, with a column for each threshold."""
+        tp, fp = np.array([self.tp, self.fp], float)
+        return np.array([tp, fp, self.positives - tp, self.negatives - fp])
+
+    def values(self, metric: str) -> Floats:
+        """A metric of classes at each threshold. NaN where it is undefined."""
+        measure = METRICS[metric].with_positive
+        assert isinstance(measure, Sums)
+        return measure.of_cells(*self.cells())
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Sentences on the intervals and the test, for a paper's methods paragraph."""
 
+from scoresheet import wording
 from scoresheet.model import Predictions
 from scoresheet.settings import Scoring
 from scoresheet.stats import posterior
@@ -19,8 +20,8 @@ def describe(p: Predictions, scoring: Scoring, metric: str, *, seeds: bool) -> l
     if p.units is not None:
         sentences.append("An item with its repeats, or a cluster of items, was one sampling unit.")
     sentences.append(
-        f"{scoring.intervals.level * 100:g}% intervals for a run's {word(metric, p.task)} are from "
-        f"{_interval(sample, scoring, metric, units)}."
+        f"{wording.level(scoring.intervals.level)} intervals for a run's {word(metric, p.task)} "
+        f"are from {_interval(sample, scoring, metric, units)}."
     )
     if seeds:
         return [

@@ -38,7 +38,7 @@ def answered_rows(contender: Contender, metric: Metric) -> list[Bools]:
 def of_contenders(
     contenders: Sequence[Contender], pairs: Ints, chosen: Ints, units: Units, metric: Metric
 ) -> Iterator[Gaps]:
-    """For the chosen pairs, in as many batches as memory asks for."""
+    """For the chosen pairs, in as many blocks as memory asks for."""
     masks = {
         each: answered_rows(contenders[each], metric) for each in np.unique(pairs[chosen]).tolist()
     }
@@ -52,29 +52,29 @@ def of_contenders(
     chosen = chosen[np.lexsort((pairs[chosen] // tile).T)]
 
     sides: dict[tuple[int, int], int] = {}
-    batch: list[tuple[int, int, int]] = []
+    block: list[tuple[int, int, int]] = []
     for index, (a, b) in zip(chosen.tolist(), pairs[chosen].tolist(), strict=True):
         keys = (a, like[b]), (b, like[a])
         if len(sides) + sum(key not in sides for key in keys) > 2 * tile:
-            yield _of_batch(contenders, masks, list(sides), batch, units, metric)
-            sides, batch = {}, []
+            yield _of_block(contenders, masks, list(sides), block, units, metric)
+            sides, block = {}, []
         side_a, side_b = (sides.setdefault(key, len(sides)) for key in keys)
-        batch.append((index, side_a, side_b))
-    if batch:
-        yield _of_batch(contenders, masks, list(sides), batch, units, metric)
+        block.append((index, side_a, side_b))
+    if block:
+        yield _of_block(contenders, masks, list(sides), block, units, metric)
 
 
-def _of_batch(
+def _of_block(
     contenders: Sequence[Contender],
     masks: dict[int, list[Bools]],
     keys: list[tuple[int, int]],
-    batch: list[tuple[int, int, int]],
+    block: list[tuple[int, int, int]],
     units: Units,
     metric: Metric,
 ) -> Gaps:
     shared = [[x & y for x, y in zip(masks[a], masks[b], strict=True)] for a, b in keys]
     sides = sides_of([contenders[own] for own, _ in keys], shared, units, metric)
-    index, a, b = np.array(batch).T
+    index, a, b = np.array(block).T
     *moments, largest = _moments(sides, a, b)
     of_a, of_b = sides.reach.at(a), sides.reach.at(b)
     measure = metric.measure(contenders[0][0][0].task)

@@ -53,8 +53,7 @@ def per_class(p: Predictions, scoring: Scoring) -> list[dict[str, Estimate]]:
         lows, highs = bootstrap.central(bootstrap.draws_of(sample, _class_scores, scoring), level)
     else:
         unit, own = sample.unit_sums
-        cells = np.stack([own.right, own.said - own.right, own.true - own.right, 0 * own.right])
-        measures, count = list(OF_A_CLASS.values()), sample.count[unit]
+        measures, cells, count = list(OF_A_CLASS.values()), own.cells, sample.count[unit]
         ends = posterior.share_ends(measures, cells, count, own.code, classes + 1, level)[..., :-1]
         lows, highs = np.minimum(ends[:, 0], values), np.maximum(ends[:, 1], values)
     columns = map(as_estimates, values, lows, highs)
@@ -74,8 +73,7 @@ def as_estimates(values: Floats, lows: Floats, highs: Floats) -> list[Estimate]:
 
 def _class_scores(sample: Sample) -> Floats:
     """By metric, class and part."""
-    sums = sample.class_sums
-    cells = sums.right, sums.said - sums.right, sums.true - sums.right, sums.right * 0
+    cells = sample.class_sums.cells
     return np.array([each.of_cells(*cells).T[: sample.classes] for each in OF_A_CLASS.values()])
 
 

@@ -15,7 +15,7 @@ _EPSILON = float(np.finfo(float).eps)
 
 
 @dataclass(frozen=True)
-class Mean:
+class RowMean:
     field: Field
     of_rows: Callable[[Predictions], Floats]  # None is below 0.
     ceiling: Callable[[Sample], Floats | float] = lambda _: 1.0  # For a row that is yet to come.

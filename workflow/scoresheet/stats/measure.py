@@ -1,5 +1,6 @@
 """What a way of measuring must give, for intervals, tests and slices to work for it."""
 
+import math
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -56,3 +57,7 @@ def ratio(above: Floats, below: Floats) -> Floats:
 
 def or_zero(values: Floats) -> Floats:
     return np.where(np.isfinite(values), values, 0.0)
+
+
+def optional(values: Floats) -> list[float | None]:
+    return [None if math.isnan(each) else each for each in values.tolist()]

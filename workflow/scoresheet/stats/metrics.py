@@ -12,7 +12,7 @@ import numpy as np
 
 from scoresheet.model import NEGATIVE, POSITIVE, Floats, Predictions, Task
 from scoresheet.stats import means
-from scoresheet.stats.means import Mean
+from scoresheet.stats.means import RowMean
 from scoresheet.stats.measure import Measure, ratio
 from scoresheet.stats.ranks import AveragePrecision, RocAuc
 from scoresheet.stats.sample import ClassSums, sample_of
@@ -107,12 +107,12 @@ _BOTH_F1 = Sums(lambda c: (_f1(c), c.said + c.true > 0), _mean_of_several, stand
 _BALANCED = Sums(lambda c: (_recall(c), c.true > 0), _mean_of_several)
 _MCC = Sums(lambda c: (c.right, c.true, c.true * c.said, c.true**2, c.said**2), _mcc)
 _KAPPA = Sums(lambda c: (c.right, c.true, c.true * c.said), _kappa, stand_in=1)
-_BRIER = Mean("scores", means.squared_error, lambda s: means.worst_squared_error(s.rows))
-_LOG_LOSS = Mean("scores", means.surprise, means.worst_surprise)
+_BRIER = RowMean("scores", means.squared_error, lambda s: means.worst_squared_error(s.rows))
+_LOG_LOSS = RowMean("scores", means.surprise, means.worst_surprise)
 
 METRICS = {
     "accuracy": Metric(
-        "Accuracy", _ACCURACY, Mean("predicted", means.credit), Mean("grades", means.credit)
+        "Accuracy", _ACCURACY, RowMean("predicted", means.credit), RowMean("grades", means.credit)
     ),
     "precision": Metric("Precision", _PRECISION, _macro(_precision), macro=True, small_class=7),
     "recall": Metric("Recall", _RECALL, _macro(_recall), macro=True),

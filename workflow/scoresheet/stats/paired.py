@@ -1,6 +1,5 @@
 """Differences between runs or systems, and the mean of a system, with their intervals and tests."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -12,19 +11,20 @@ from scoresheet.stats import bootstrap, gaps, permutation
 from scoresheet.stats.intervals import as_estimates, estimates
 from scoresheet.stats.jackknife import Spread
 from scoresheet.stats.joint import as_two_classes, joint_counts, only_right
+from scoresheet.stats.measure import optional
 from scoresheet.stats.metrics import METRICS, available
 from scoresheet.stats.sample import present, sample_of
 from scoresheet.stats.sides import Contender, Units, sides_of
 from scoresheet.stats.sums import Sums
 
-__all__ = ["Contender", "Difference", "difference_level", "differences", "mean_estimate"]
+__all__ = ["Contender", "PairedTest", "difference_level", "differences", "mean_estimate"]
 
 # A smaller difference is rounding.
 _TIE = 1e-14
 
 
 @dataclass(frozen=True)
-class Difference:
+class PairedTest:
     """a's score less b's, on the `n` rows that both have."""
 
     estimate: Estimate
@@ -48,7 +48,7 @@ def differences(
     metric: str,
     scoring: Scoring,
     alpha: float,
-) -> list[Difference]:
+) -> list[PairedTest]:
     if not len(pairs):
         return []
     entry = METRICS[metric].ranged_for(*(seeds[0].task for seeds in contenders[0]))
@@ -57,18 +57,18 @@ def differences(
     plain = {each: contenders[each][0][0] for each in usable if _is_plain(contenders[each])}
 
     units, left = Units.of(contenders[0]), _within(both, usable)
-    exact, batches = _of_two_classes(plain, both, units, metric)
-    for batch in batches:
-        left = np.setdiff1d(left, batch.pairs)
+    exact, blocks = _of_two_classes(plain, both, units, metric)
+    for block in blocks:
+        left = np.setdiff1d(left, block.pairs)
     if len(left):
-        batches += gaps.of_contenders(contenders, both, left, units, entry)
+        blocks += gaps.of_contenders(contenders, both, left, units, entry)
 
     found, rows = np.full((5, len(both)), np.nan), np.zeros(len(both), np.int64)
-    for batch in batches:
-        spread = batch.spread
+    for block in blocks:
+        spread = block.spread
         tested = [*spread.difference_ends(level), spread.p_values(), spread.detectable(alpha)]
-        found[:, batch.pairs] = [spread.value, *np.where(batch.withheld, np.nan, tested)]
-        rows[batch.pairs] = batch.rows
+        found[:, block.pairs] = [spread.value, *np.where(block.withheld, np.nan, tested)]
+        rows[block.pairs] = block.rows
     value, low, high, p, detectable = found
     value[np.abs(value) < _TIE] = 0
     exact[np.isnan(value)] = np.nan
@@ -88,14 +88,14 @@ def differences(
 
     columns = zip(
         as_estimates(value, low, high),
-        _optional(p),
-        _optional(exact),
+        optional(p),
+        optional(exact),
         rows.tolist(),
         *_only_right(plain, both),
-        _optional(np.where(detectable <= span, detectable, np.nan)),
+        optional(np.where(detectable <= span, detectable, np.nan)),
         strict=True,
     )
-    return [Difference(*each) for each in columns]
+    return [PairedTest(*each) for each in columns]
 
 
 def mean_estimate(contender: Contender, metric: str, scoring: Scoring) -> Estimate:
@@ -164,7 +164,3 @@ def _draws(runs: list[Predictions], gap: float, metric: str, scoring: Scoring) -
     runs = [p.take(shared) for p in runs[::sign]]
     samples = [sample_of(p, measure.field) for p in runs]
     return sign * bootstrap.paired_draws(samples, runs[0].units, measure, scoring)
-
-
-def _optional(values: Floats) -> list[float | None]:
-    return [None if math.isnan(each) else each for each in values.tolist()]

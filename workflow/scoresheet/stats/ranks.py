@@ -19,7 +19,7 @@ ENOUGH_MISPLACED = 8
 
 
 @dataclass(frozen=True)
-class Ranking:
+class Ordering:
     """Rows by one class's score, from the highest down in each part. Tied rows form a block."""
 
     code: int
@@ -58,11 +58,11 @@ class Ranking:
         return self.total(values)[self.part] - self.so_far(values) + values
 
 
-def rankings(sample: Sample) -> Iterator[Ranking]:
+def orderings(sample: Sample) -> Iterator[Ordering]:
     scores, truth = sample.rows.scores, sample.rows.truth
     assert scores is not None
     if scores.ndim == 1:
-        yield _ranking(sample, POSITIVE, slice(None), scores)
+        yield _ordering(sample, POSITIVE, slice(None), scores)
         return
     for code in np.flatnonzero(sample.class_size.any(0)).tolist():
         column = scores[:, code].copy()
@@ -70,14 +70,14 @@ def rankings(sample: Sample) -> Iterator[Ranking]:
         rows = rows[np.argsort(-column[rows])]
         if sample.parts > 1:
             rows = rows[np.argsort(sample.part[rows], kind="stable")]
-        yield _ranking(sample, code, rows, column[rows])
+        yield _ordering(sample, code, rows, column[rows])
 
 
-def _ranking(sample: Sample, code: int, rows: Ints | slice, scores: Floats) -> Ranking:
+def _ordering(sample: Sample, code: int, rows: Ints | slice, scores: Floats) -> Ordering:
     part, starts = sample.part[rows], np.ones(len(scores), bool)
     starts[1:] = (scores[1:] != scores[:-1]) | (part[1:] != part[:-1])
     own, block = sample.rows.truth[rows] == code, np.cumsum(starts) - 1
-    return Ranking(code, rows, own, sample.mass[rows], block, part[starts], sample.parts)
+    return Ordering(code, rows, own, sample.mass[rows], block, part[starts], sample.parts)
 
 
 class RocAuc:
@@ -109,16 +109,16 @@ class RocAuc:
 
         # For each row, the share of another class that it is out of order with, summed over pairs.
         disorder, lost = np.zeros(len(sample.part)), np.zeros(sample.parts)
-        for ranking in rankings(sample):
-            rows, block, size = ranking.rows, ranking.block, sizes[:, ranking.code]
-            part, other = sample.part[rows], ~ranking.own
-            below = (ranking.onward(ranking.hits) - ranking.hits / 2)[block] * other
-            rivals = ranking.by_block(ranking.mass * other / class_size[rows])
-            above = (ranking.so_far(rivals) - rivals / 2)[block]
+        for ordering in orderings(sample):
+            rows, block, size = ordering.rows, ordering.block, sizes[:, ordering.code]
+            part, other = sample.part[rows], ~ordering.own
+            below = (ordering.onward(ordering.hits) - ordering.hits / 2)[block] * other
+            rivals = ordering.by_block(ordering.mass * other / class_size[rows])
+            above = (ordering.so_far(rivals) - rivals / 2)[block]
             disorder[rows] += np.where(other, below / np.maximum(size, 1)[part], above)
             # Whole and half counts until the last step, so that equal scores come out equal.
             keys = part * sample.classes + sample.rows.truth[rows]
-            inverted = add_up(keys, ranking.mass * below, sizes.size).reshape(sizes.shape)
+            inverted = add_up(keys, ordering.mass * below, sizes.size).reshape(sizes.shape)
             lost += (inverted / np.maximum(sizes * size[:, None], 1)).sum(1)
 
         usual = sample.by_class(sample.mass * disorder) / np.maximum(sizes, 1)
@@ -142,39 +142,39 @@ class AveragePrecision:
 
     def values(self, sample: Sample) -> Floats:
         total = np.zeros(sample.parts)
-        for ranking in rankings(sample):
-            found, flagged = ranking.counts
-            size = np.maximum(sample.class_size[:, ranking.code], 1)
-            total += ranking.total(ranking.hits * found / flagged) / size
+        for ordering in orderings(sample):
+            found, flagged = ordering.counts
+            size = np.maximum(sample.class_size[:, ordering.code], 1)
+            total += ordering.total(ordering.hits * found / flagged) / size
         return ratio(total, _averaged(sample))
 
     def influence(self, sample: Sample) -> Influence:
         units, sizes = len(sample.count), sample.class_size
         total, change = np.zeros(sample.parts), np.zeros(units)
         last, first, alarm = np.zeros((3, *sizes.shape))
-        for ranking in rankings(sample):
-            hits, block, code = ranking.hits, ranking.block, ranking.code
-            found, flagged = ranking.counts
+        for ordering in orderings(sample):
+            hits, block, code = ordering.hits, ordering.block, ordering.code
+            found, flagged = ordering.counts
             size, terms = sizes[:, code], hits * found / flagged
-            value = ranking.total(terms) / np.maximum(size, 1)
+            value = ordering.total(terms) / np.maximum(size, 1)
             total += value
 
             fewer = np.maximum(flagged - 1, 1)
-            without_other = ranking.onward(hits * found / fewer - terms)
-            without_own = without_other - ranking.onward(hits / fewer) - (found - 1) / fewer
-            without_own += value[ranking.part]
-            moved = np.where(ranking.own, without_own[block], without_other[block])
-            unit, weight = sample.unit[ranking.rows], sample.weight[ranking.rows]
-            left = size[sample.unit_part] - add_up(unit, weight * ranking.own, units)
+            without_other = ordering.onward(hits * found / fewer - terms)
+            without_own = without_other - ordering.onward(hits / fewer) - (found - 1) / fewer
+            without_own += value[ordering.part]
+            moved = np.where(ordering.own, without_own[block], without_other[block])
+            unit, weight = sample.unit[ordering.rows], sample.weight[ordering.rows]
+            left = size[sample.unit_part] - add_up(unit, weight * ordering.own, units)
             change += or_zero(ratio(add_up(unit, weight * moved, units), left))
 
             # Rows of the class come last or first, or rows of another come first. Their effect is
             # far from linear, so it is taken for a unit's rows and shared among them.
             own = sample.unit_rows[:, code]
             other = sample.unit_rows[:, NEGATIVE] if sample.rows.task.has_positive else own
-            ahead = own[ranking.part]
-            lifted = own + ranking.total(hits * (found + ahead) / (flagged + ahead))
-            pushed = ranking.total(hits * found / (flagged + other[ranking.part]))
+            ahead = own[ordering.part]
+            lifted = own + ordering.total(hits * (found + ahead) / (flagged + ahead))
+            pushed = ordering.total(hits * found / (flagged + other[ordering.part]))
             last[:, code] = (value - (size + own) / (sample.size + own)) / (size + own)
             first[:, code] = (lifted / (size + own) - value) / own
             alarm[:, code] = (value - pushed / np.maximum(size, 1)) / other

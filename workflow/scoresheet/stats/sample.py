@@ -12,7 +12,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from scoresheet.model import MISSING, Bools, Floats, Ints, Predictions
+from scoresheet.model import MISSING, Bools, Floats, Ints, Predictions, blank
 from scoresheet.stats.keys import add_up, counted, examples, numbered
 
 # The field of `Predictions` that a metric reads.
@@ -27,6 +27,12 @@ class ClassSums:
     said: Floats
     true: Floats
     code: Ints
+
+    @property
+    def cells(self) -> Floats:
+        """TP, FP, FN and TN of each class against the rest. TN is not known, and is 0."""
+        right = self.right
+        return np.stack([right, self.said - right, self.true - right, np.zeros_like(right)])
 
     def plus(self, right: Floats | int, said: Floats | int, true: Floats | int) -> "ClassSums":
         return ClassSums(self.right + right, self.said + said, self.true + true, self.code)
@@ -148,11 +154,7 @@ class Sample:
 
 def present(p: Predictions, field: Field) -> Bools:
     values = getattr(p, field)
-    there: Bools = (
-        values != MISSING
-        if field == "predicted"
-        else ~np.isnan(values if values.ndim == 1 else values[:, 0])
-    )
+    there: Bools = values != MISSING if field == "predicted" else ~blank(values)
     return there
 
 

@@ -70,10 +70,10 @@ def sides_of(
         measure = metric.measure(task)
         shares = np.array([1 / (len(each[dataset]) * datasets) for each in contenders])
         by_row.append(np.zeros((count, 2, max(len(task.classes), 1))))
-        for batch in _batches(runs, measure.field):
-            side = np.array([side for side, _ in batch])
-            kept = np.array([masks[s][dataset] & present(p, measure.field) for s, p in batch])
-            sample, own, unit = _stacked([p for _, p in batch], measure.field, kept, units, dataset)
+        for block in _blocks(runs, measure.field):
+            side = np.array([side for side, _ in block])
+            kept = np.array([masks[s][dataset] & present(p, measure.field) for s, p in block])
+            sample, own, unit = _stacked([p for _, p in block], measure.field, kept, units, dataset)
             influence, share = measure.influence(sample), shares[side]
 
             part = sample.unit_part[own]
@@ -106,7 +106,7 @@ def sides_of(
     )
 
 
-def _batches(
+def _blocks(
     runs: list[tuple[int, Predictions]], field: str
 ) -> Iterator[list[tuple[int, Predictions]]]:
     first = runs[0][1]

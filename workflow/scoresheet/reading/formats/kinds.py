@@ -10,7 +10,7 @@ SAVE = "Save its table as CSV, JSON Lines, Parquet or xlsx."
 TELLING_BYTES = 1_000_000
 _UNPACK = "Unpack it. Of compressed files, only gzip is read."
 
-# Each kind by its signature, with the cure.
+# Each kind by its first bytes, with the cure.
 _NOT_READ = {
     rb"\xd0\xcf\x11\xe0": ("an Excel workbook of the old kind (xls), or one with a password", SAVE),
     rb"\x80[\x02-\x05]": ("a Python pickle, which could run code if it were opened", SAVE),
@@ -40,8 +40,8 @@ def true_suffix(data: bytes, named: str) -> str:
     """The suffix that the file should have. A kind that is not read is refused."""
     if not data:
         raise Refusal(EMPTY)
-    for signature, (kind, cure) in _NOT_READ.items():
-        if re.match(signature, data, re.DOTALL):
+    for opening, (kind, cure) in _NOT_READ.items():
+        if re.match(opening, data, re.DOTALL):
             raise Refusal(f"it is {kind}. {cure}")
     if data.startswith(b"PAR1\x15"):
         return ".parquet"

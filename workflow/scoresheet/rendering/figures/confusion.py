@@ -17,10 +17,9 @@ from scoresheet.rendering.figures.style import INK, LIGHT_BLUE, SHADES
 CLASSES_DRAWN = 50
 _PAIRS_DRAWN = 25
 _MISSING = "(missing)"
-_KINDS = (("true positive", "false negative"), ("false positive", "true negative"))
 
 # From the columns' names, counts and shares: a chart, the cells' shades, and the words on them.
-Grid = Callable[[list[str], Ints, Floats], tuple[Chart, Floats, list[Word]]]
+_Layout = Callable[[list[str], Ints, Floats], tuple[Chart, Floats, list[Word]]]
 
 
 def confusion_figure(task: Task) -> Callable[[Scorecard], Picture]:
@@ -34,7 +33,7 @@ def confusion_figure(task: Task) -> Callable[[Scorecard], Picture]:
     return partial(_matrix, many_classes)
 
 
-def _matrix(grid: Grid, card: Scorecard) -> Picture:
+def _matrix(layout: _Layout, card: Scorecard) -> Picture:
     task = card.task
     counts = np.zeros((task.no_class, task.no_class + 1), np.int64)
     for true, said, count in card.cells:
@@ -45,7 +44,9 @@ def _matrix(grid: Grid, card: Scorecard) -> Picture:
     if task.has_positive:
         counts, names = counts[::-1, ::-1], names[::-1]
     # Shares of the true class, so that a rare class shows as well as a common one.
-    chart, shades, words = grid(names, counts, counts / np.maximum(counts.sum(1, keepdims=True), 1))
+    chart, shades, words = layout(
+        names, counts, counts / np.maximum(counts.sum(1, keepdims=True), 1)
+    )
     place = chart.axes.transData
     marks = [canvas.cells(place, shades, SHADES, 0, 1), Words(place, words)]
     return Picture(chart, marks, str(card.run), [f"{notes.on_run(card)}; shaded by row"])
@@ -59,7 +60,7 @@ def _two_classes(
         x, y = column + 0.5, row + 0.5
         words.append(Word(x, y - 0.08 * has_positive, f"{count:,}", "center", 14))
         if has_positive:
-            words.append(Word(x, y + 0.2, _KINDS[row][column], "center", 8))
+            words.append(Word(x, y + 0.2, wording.CELLS[1 - row, 1 - column], "center", 8))
     return _chart(tuple(names), len(counts)), shares, words
 
 

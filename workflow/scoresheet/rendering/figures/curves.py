@@ -24,20 +24,8 @@ _DOTTED = {"color": GREY, "linewidth": 1, "linestyle": ":"}
 _POINTS = {"marker": "o", "markersize": 3.5}
 
 
-def _roc(curve: Curve) -> list[Floats]:
-    if not (curve.positives and curve.negatives):
-        return []
-    return [np.array([[0, *curve.fp], [0, *curve.tp]]).T / (curve.negatives, curve.positives)]
-
-
-def _precision_recall(curve: Curve) -> list[Floats]:
-    """In steps, as average precision adds them up. Straight lines would overstate it."""
-    if not curve.positives:
-        return []
-    tp, flagged = np.array([0, *curve.tp]), np.add([0, *curve.tp], [0, *curve.fp])
-    steps = np.flatnonzero(flagged)
-    recall = np.column_stack([tp[steps - 1], tp[steps]]).ravel() / curve.positives
-    return [np.column_stack([recall, np.repeat(tp[steps] / flagged[steps], 2)])]
+def _lines(points: Floats | None) -> list[Floats]:
+    return [] if points is None else [points]
 
 
 def _reliability(bins: list[Bin], least: int = 1) -> list[Floats]:
@@ -46,8 +34,7 @@ def _reliability(bins: list[Bin], least: int = 1) -> list[Floats]:
 
 
 def _prevalence(curve: Curve) -> Floats:
-    share = curve.positives / (curve.positives + curve.negatives)
-    return np.array([[0, share], [1, share]])
+    return np.array([[0, curve.prevalence], [1, curve.prevalence]])
 
 
 @dataclass(frozen=True)
@@ -89,7 +76,10 @@ _RELIABILITY = _Kind(
     metric="brier",
     guide="Calibrated",
 )
-_BY_THRESHOLD = {"roc": (_ROC, _roc), "precision_recall": (_PRECISION_RECALL, _precision_recall)}
+_BY_THRESHOLD = {
+    "roc": (_ROC, Curve.roc),
+    "precision_recall": (_PRECISION_RECALL, Curve.precision_recall),
+}
 
 
 def run_curves(card: Scorecard, curves: Curves) -> dict[str, Picture]:
@@ -106,7 +96,7 @@ def run_curves(card: Scorecard, curves: Curves) -> dict[str, Picture]:
     styles = [{"color": INK if of_classes else BLUE, "linewidth": 1.8}]
     styles += [nth_style(index, 1) for index in range(len(of_classes))]
     for name, (kind, trace) in _BY_THRESHOLD.items():
-        lines = map(trace, (curves.overall, *of_classes))
+        lines = [_lines(trace(curve)) for curve in (curves.overall, *of_classes)]
         series = [
             Series(shown if line else f"{shown} (undefined)", line, style)
             for shown, line, style in zip(names, lines, styles, strict=True)
@@ -153,7 +143,7 @@ def dataset_curves(comparison: Comparison) -> dict[str, Picture]:
     shown = {run: curves[run] for entry in entries for run in entry.runs}
     pictures = {}
     for name, (kind, trace) in _BY_THRESHOLD.items():
-        lines = {run: trace(each.overall) for run, each in shown.items()}
+        lines = {run: _lines(trace(each.overall)) for run, each in shown.items()}
         pictures[name] = picture(kind, lines, f"{_subject(task, 'All classes pooled')}.")
     least = min(_SMALL_BIN, comparison.n // (2 * _SMALL_BIN))
     if binned := {run: each.reliability for run, each in shown.items() if each.reliability}:

@@ -11,6 +11,7 @@ from scoresheet import wording
 from scoresheet.analysis.breakdowns import Breakdown
 from scoresheet.analysis.comparison import Comparison
 from scoresheet.model import TYPES
+from scoresheet.rendering.axis import forest_axis
 from scoresheet.rendering.figures import canvas, notes, rows
 from scoresheet.rendering.figures.canvas import File, Picture
 from scoresheet.rendering.figures.curves import dataset_curves
@@ -45,12 +46,13 @@ def _forest(comparison: Comparison) -> Picture:
     texts = list(map(rows.spelled, scores))
     scale = comparison.metric_title + ("" if METRICS[metric].sign > 0 else " (lower is better)")
     right, row = canvas.rounded_up(inches(texts) + 0.3), 0.32 if seeded else 0.24
+    ends = forest_axis(scores, (x for each in entries for x in each.scores))
     chart, names = rows.named_rows(
         [
             *notes.entry_labels(comparison, entries),
             *(f"Baseline: {name}" for name in labels([each.name for each in baselines], 2.5)),
         ],
-        rows.Shape(3.2, comparison.score_range(), right, (scale,), row=row),
+        rows.Shape(3.2, ends, right, (scale,), row=row),
     )
 
     axes, y = chart.axes, rows.middles(len(scores))

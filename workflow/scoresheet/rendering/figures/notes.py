@@ -25,7 +25,7 @@ def on_dataset(comparison: Comparison, shown: int, total: int, noun: str) -> str
 
 
 def on_level(level: float) -> str:
-    return f"{level * 100:g}% intervals"
+    return f"{wording.level(level)} intervals"
 
 
 def entry_labels(comparison: Comparison, entries: Sequence[Entry], room: float = 4) -> list[str]:

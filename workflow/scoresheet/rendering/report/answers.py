@@ -26,7 +26,7 @@ Count = tuple[int, int, str | None, int]
 
 
 @dataclass(frozen=True)
-class Answers:
+class RunAnswers:
     """An entry for each of a run's rows, in the codes of its dataset, with no policy applied."""
 
     run: Run
@@ -57,7 +57,7 @@ class Answers:
         return np.asarray(np.ravel_multi_index(parts, self.shape))
 
 
-def answers_of(aligned: Aligned, name: str) -> Answers:
+def answers_of(aligned: Aligned, name: str) -> RunAnswers:
     run, places = aligned.runs[name], aligned.places[name]
     own = replace(run.predictions, scores=None).recoded(aligned.task)
     said = np.full_like(own.truth, ABSENT) if own.predicted is None else own.predicted
@@ -65,10 +65,10 @@ def answers_of(aligned: Aligned, name: str) -> Answers:
         said[:] = np.select([np.isnan(grades), grades == 1, grades == 0], [MISSING, 0, 1], 2)
     types = run.slices.get(TYPES) or Groups([], np.broadcast_to(-1, len(own)))
     numbers = confidence(run.predictions) if grades is None else grades
-    return Answers(run, places, own.truth, said, types, numbers)
+    return RunAnswers(run, places, own.truth, said, types, numbers)
 
 
-def tally(answers: Answers, task: Task, most: int) -> list[Count]:
+def tally(answers: RunAnswers, task: Task, most: int) -> list[Count]:
     """The run's rows, counted. Kinds past the `most` commonest are told apart only roughly."""
     kinds, counts = counted(answers.kinds(slice(None)))
     order, names = np.argsort(-counts, kind="stable"), ["", *answers.types.values]
@@ -85,7 +85,7 @@ def tally(answers: Answers, task: Task, most: int) -> list[Count]:
     return [(*kind, n) for kind, n in tallied.items()]
 
 
-def errors_by_interest(runs: Sequence[Answers], n: int, most: int) -> Ints:
+def errors_by_interest(runs: Sequence[RunAnswers], n: int, most: int) -> Ints:
     """The `most` rows to show first, of those that some run gets wrong or misses.
 
     Each kind of error of each run has a share in proportion to the root of its count, which

@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from scoresheet import wording
-from scoresheet.analysis.alignment import align
 from scoresheet.analysis.library import Library
 from scoresheet.model import Cells, Hashes, Ints, Run
 from scoresheet.rendering.report import answers
-from scoresheet.rendering.report.answers import ABSENT, Answers
+from scoresheet.rendering.report.answers import ABSENT, RunAnswers
 from scoresheet.rendering.report.pool import Pool, cut
 from scoresheet.rendering.report.sections import Section, id_column
 from scoresheet.settings import Policy
@@ -87,7 +86,7 @@ def item_key(key: int) -> str:
 
 def _excerpt(section: Section, library: Library, pool: Pool, budget: int) -> Excerpt:
     end, comparison = pool.size + budget, section.comparison
-    aligned = align(list(map(library.run, section.runs)), comparison.task)
+    aligned = library.aligned(section.runs, comparison.task)
     runs = [answers.answers_of(aligned, name) for name in section.runs]
     errors = answers.errors_by_interest(runs, len(aligned), ITEMS_AT_MOST)
 
@@ -155,7 +154,7 @@ def _texts(runs: Iterable[Run], own: Ints) -> tuple[list[str], Hashes]:
 
 
 def _run(
-    each: Answers,
+    each: RunAnswers,
     places: Ints,
     hashes: Hashes,
     tally: list[answers.Count],
@@ -193,7 +192,7 @@ def _add_types(names: list[str], pool: Pool) -> list[int]:
     return pool.add([wording.shortened(name, 200) for name in names])
 
 
-def _rows(each: Answers, items: Ints, places: Ints, pool: Pool, room: float) -> Rows:
+def _rows(each: RunAnswers, items: Ints, places: Ints, pool: Pool, room: float) -> Rows:
     cells = each.run.cells
     columns = list(range(min(cells.table.num_columns, COLUMNS_AT_MOST)))
     if cells.text_column is not None and cells.text_column not in columns:

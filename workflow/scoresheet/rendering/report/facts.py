@@ -15,7 +15,7 @@ from scoresheet.stats.metrics import word
 def dataset_facts(section: Section, *, items: bool) -> dict[str, Any]:
     comparison, task = section.comparison, section.comparison.task
     place = {run: index for index, run in enumerate(section.runs)}
-    system = {run: name for name, runs in comparison.dataset.systems.items() for run in runs}
+    system = comparison.dataset.system_of
     ranked = {entry.name for entry in section.entries}
     classes = [wording.shortened(name, NAME_LENGTH) for name in task.classes or GRADES]
     return {

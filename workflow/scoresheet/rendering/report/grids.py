@@ -9,6 +9,7 @@ from markupsafe import Markup
 from scoresheet import wording
 from scoresheet.analysis.ranking import Leaderboard
 from scoresheet.model import Estimate
+from scoresheet.rendering.axis import Ends, forest_axis
 from scoresheet.rendering.report.links import Links
 from scoresheet.rendering.tables import latex, markdown, spreadsheet
 from scoresheet.rendering.tables.grid import Cell, Grid, Rendered, Row
@@ -16,8 +17,6 @@ from scoresheet.rendering.tables.grid import Cell, Grid, Rendered, Row
 OUTCOMES = {1: "better", 0: "level", -1: "worse"}
 _FORMATS = {"Markdown": markdown.render, "LaTeX": latex.render, "CSV": spreadsheet.render}
 _RANKED_BY = 2  # The column of the ranking metric, which the forest plot follows.
-
-Ends = tuple[float, float]
 
 
 class Tables:
@@ -57,9 +56,7 @@ class Tables:
         seeds = [e.scores if e.scores[1:] else [] for e in board.entries[:most]]
         seeds += [[]] * len(grid.footer)
         scores = [row[_RANKED_BY].estimate or Estimate() for row in (*grid.rows, *grid.footer)]
-        ends = axis(
-            [x for e, xs in zip(scores, seeds, strict=True) for x in (*vars(e).values(), *xs)]
-        )
+        ends = forest_axis(scores, (x for each in seeds for x in each))
         baseline = grid.footer[0][_RANKED_BY].value if grid.footer else None
         rows = [self._row(row, grid.labels, dataset) for row in (*grid.rows, *grid.footer)]
         for row, score, points in zip(rows, scores, seeds, strict=True):
@@ -105,16 +102,6 @@ class Tables:
             f"<tbody>\n{body}</tbody>{footer and f'<tfoot>{footer}</tfoot>'}</table></div>\n"
             f'<figcaption><span id="{caption}">{escape(grid.caption)}</span></figcaption></figure>'
         )
-
-
-def axis(values: Sequence[float | None]) -> Ends:
-    """Round ends that hold the values, and leave their differences large enough to see."""
-    known = [x for x in values if x is not None and abs(x) < float("inf")] or [0, 1]
-    low, high = min(known), max(known)
-    steps = 10 if high - low > 0.1 or high == low else 100
-    first = int(low * steps // 1)
-    last = max(-int(-high * steps // 1), first + (high < 1))
-    return min(first, last - 1) / steps, last / steps
 
 
 def along(value: float, ends: Ends) -> str:

@@ -74,7 +74,7 @@ def _body(summary: Summary, shown: list[Section]) -> bytes:
     data = {
         "copies": tables.copies,  # Filled by the tables, which the page renders before this.
         "items": config.page.items,
-        "level": f"{difference_level(config.scoring, config.ranking.alpha) * 100:g}%",
+        "level": wording.level(difference_level(config.scoring, config.ranking.alpha)),
         "cellLength": CELL_LENGTH,
         "datasets": [facts.dataset_facts(each, items=config.page.items) for each in shown],
         "shared": shared,

@@ -18,12 +18,6 @@ from scoresheet.stats.metrics import METRICS, title
 MATRIX_CLASSES = 50
 NAME_LENGTH = 200
 _ROOMY_CLASSES = 6
-_OUTCOMES = {
-    (1, 1): "true positive",
-    (1, 0): "false negative",
-    (0, 1): "false positive",
-    (0, 0): "true negative",
-}
 
 
 def bars(card: Scorecard) -> Markup:
@@ -78,7 +72,7 @@ def confusion(card: Scorecard, most_cells: int, *, items: bool) -> Markup | None
             if n and items:
                 text = f'<a href="{items_address(card, truth, said)}">{text}</a>'
             if task.has_positive and said != MISSING:
-                text += f" <small>{_OUTCOMES[truth, said]}</small>"
+                text += f" <small>{wording.CELLS[truth, said]}</small>"
             elif task.has_positive and n:
                 text += f" <small>{_counted_as(card, truth)}</small>"
             kind = "right" if said == truth else "missing" if said == MISSING else "wrong"
@@ -121,7 +115,7 @@ def without_strays(card: Scorecard) -> Scorecard:
 def _counted_as(card: Scorecard, truth: int) -> str:
     stand_in = {"negative": NEGATIVE, "positive": POSITIVE, "wrong": 1 - truth}
     said = stand_in.get(card.settings.missing)
-    return "left out" if said is None else f"as {_OUTCOMES[truth, said]}"
+    return "left out" if said is None else f"as {wording.CELLS[truth, said]}"
 
 
 def _names(card: Scorecard, *codes: int) -> list[str]:
@@ -136,9 +130,7 @@ def _answer_counts(card: Scorecard) -> Counter[tuple[int, int]]:
     """By true class and answer, before any policy."""
     if tally := card.tally:
         answered = vars(tally.answered)
-        counts = Counter(
-            dict(zip(((1, 1), (0, 1), (1, 0), (0, 0)), answered.values(), strict=True))
-        )
+        counts = Counter(dict(zip(wording.CELLS, answered.values(), strict=True)))
         counts[POSITIVE, MISSING] = tally.missing_on_positive
         counts[NEGATIVE, MISSING] = tally.missing_on_negative
         return +counts

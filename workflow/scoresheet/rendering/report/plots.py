@@ -1,9 +1,10 @@
 """The curves of a dataset's runs, as points in a square whose side is 1000."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
-from scoresheet.model import Estimate
+import numpy as np
+
+from scoresheet.model import Estimate, Floats
 from scoresheet.rendering.report.sections import Section
 from scoresheet.stats.curves import Curve, Curves
 
@@ -42,28 +43,18 @@ def overlay(section: Section) -> Overlay | None:
     usual = stated if stated is not None else 0.5 if curves[runs[0]].reliability else 0
     stops = first.thresholds[::-1]
     start = min(range(len(stops)), key=lambda index: abs(stops[index] - usual))
-    return Overlay(
-        lines, stops, start, _down(first.positives / (first.positives + first.negatives))
-    )
+    return Overlay(lines, stops, start, _down(first.prevalence))
 
 
 def _line(run: str, curves: Curves, at_first: bool) -> Line:
     curve = curves.overall
-    counts = list(zip(curve.tp, curve.fp, strict=True))
-    roc = [(fp / curve.negatives, tp / curve.positives) for tp, fp in [(0, 0), *counts]]
-    # Precision holds from the recall before, as average precision takes it.
-    steps, before = [], 0
-    for tp, fp in counts:
-        if tp + fp:
-            steps += [(each / curve.positives, tp / (tp + fp)) for each in (before, tp)]
-            before = tp
     bins = [(each.predicted, each.observed) for each in curves.reliability]
     return Line(
         run=run,
         at_first=at_first,
-        roc=_points(roc),
-        precision_recall=_points(steps),
-        reliability=_points((x, observed.value or 0) for x, observed in bins),
+        roc=_points(curve.roc()),
+        precision_recall=_points(curve.precision_recall()),
+        reliability=_points(np.array([(x, observed.value or 0) for x, observed in bins])),
         bins=[(round(1000 * x), *_heights(observed)) for x, observed in bins],
         counts=curves.grid or curve,
     )
@@ -79,5 +70,6 @@ def _down(share: float) -> int:
     return round(1000 * (1 - share))
 
 
-def _points(points: Iterable[tuple[float, float]]) -> str:
-    return " ".join(dict.fromkeys(f"{round(1000 * x)},{_down(y)}" for x, y in points))
+def _points(points: Floats | None) -> str:
+    pairs = [] if points is None else points.tolist()
+    return " ".join(dict.fromkeys(f"{round(1000 * x)},{_down(y)}" for x, y in pairs))

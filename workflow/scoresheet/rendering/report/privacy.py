@@ -9,16 +9,9 @@ import msgspec
 import yaml
 
 from scoresheet import wording
-from scoresheet.findings import Finding
+from scoresheet.findings import KINDS, Finding
 from scoresheet.settings import Config
 
-# Findings of these kinds never quote a cell. A kind that is not listed is taken to.
-UNQUOTING = frozenset({
-    *("no_files", "gate", "incomplete", "few_answers", "identical", "one_class", "unranked"),
-    *("conflicting_labels", "different_texts", "unused_config", "policy_leader", "policy_score"),
-    *("certain_errors", "limit", "repeats", "miscalibrated", "missing_by_class", "baseline"),
-    *("overlap", "by_position", "folds", "skipped", "table", "missing_scores"),
-})  # fmt: skip
 _FINDING_LENGTH, _SETTINGS_LENGTH = 3000, 100_000
 
 
@@ -36,7 +29,7 @@ def shown_findings(findings: Iterable[Finding], config: Config) -> list[Finding]
         return wording.shortened(text, _FINDING_LENGTH)
 
     def text(finding: Finding) -> str:
-        if config.page.items or finding.kind in UNQUOTING:
+        if config.page.items or not KINDS[finding.kind].quotes:
             return finding.text
         return f"{finding.subject}: see findings.csv, as this may quote the file."
 

@@ -24,15 +24,15 @@ def dataset_document(comparison: Comparison) -> str:
     return _joined(_dataset(comparison, "#"))
 
 
-def batch_document(summary: Summary) -> str:
-    return _joined(_batch(summary))
+def summary_document(summary: Summary) -> str:
+    return _joined(_summary(summary))
 
 
 def reference_document(grids: Iterable[Grid], summary: Summary) -> str:
     return _joined([f"# {escaped(f'Against {summary.config.ranking.reference}')}", *grids])
 
 
-def _batch(summary: Summary) -> Iterator[str | Grid]:
+def _summary(summary: Summary) -> Iterator[str | Grid]:
     yield "# Comparison"
     yield from layouts.systems_grids(summary)
     for mean in summary.means:
@@ -47,7 +47,7 @@ def _batch(summary: Summary) -> Iterator[str | Grid]:
         yield f"### {group[0].heading}"
         yield "\n".join(f"- {escaped(finding.text)}" for finding in group)
     yield "## Methods"
-    yield escaped(methods.batch_methods(summary))
+    yield escaped(methods.summary_methods(summary))
     yield f"    {printable(methods.signature(summary.comparisons))}"
     yield f"Versions: {', '.join(' '.join(entry) for entry in versions().items())}."
     sources = (card.source for each in summary.comparisons for card in each.cards.values())

@@ -16,7 +16,7 @@ from scoresheet.rendering.tables.classification_report import classification_rep
 from scoresheet.rendering.tables.grid import Grid
 from scoresheet.rendering.tables.paper_records import paper_records
 
-__all__ = ["batch_files", "dataset_files", "error_files", "score_files"]
+__all__ = ["dataset_files", "error_files", "score_files", "summary_files"]
 
 Files = Iterator[tuple[str, bytes | pa.Table]]
 # The columns of figures in a LaTeX table. One that config lays out is cut only as a last resort.
@@ -49,8 +49,8 @@ def dataset_files(comparison: Comparison, library: Library) -> Files:
     yield "comparison.tex", _latex(documents.ranking(comparison), methods.methods(alone), alone)
 
 
-def batch_files(summary: Summary) -> Files:
-    comparisons, how = summary.comparisons, methods.batch_methods(summary)
+def summary_files(summary: Summary) -> Files:
+    comparisons, how = summary.comparisons, methods.summary_methods(summary)
     yield "comparison.csv", records.comparison_table(comparisons)
     yield "pairwise.csv", records.pairwise_table(comparisons)
     yield "systems.csv", records.systems_table(summary)
@@ -58,7 +58,7 @@ def batch_files(summary: Summary) -> Files:
     yield "shared_pairs.csv", records.shared_pairs_table(summary)
     yield "reference.csv", records.reference_table(summary)
     yield "findings.csv", records.findings_table(summary)
-    yield "comparison.md", documents.batch_document(summary).encode()
+    yield "comparison.md", documents.summary_document(summary).encode()
     grids = [grid for each in comparisons for grid in documents.ranking(each)]
     grids += [layouts.mean_grid(mean, summary) for mean in summary.means]
     yield "comparison.tex", _latex([*grids, *layouts.systems_grids(summary)], how, comparisons)
@@ -71,7 +71,7 @@ def batch_files(summary: Summary) -> Files:
 
 
 def _paper_files(table: PaperTable) -> Files:
-    from scoresheet.rendering.tables.paper_figure import paper_figure
+    from scoresheet.rendering.figures.paper import paper_figure
 
     grid = layouts.paper_grid(table)
     yield f"{table.name}.tex", latex.floats([grid], _PAPER_ACROSS, table.settings.label).encode()

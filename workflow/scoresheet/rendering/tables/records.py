@@ -1,4 +1,4 @@
-"""The batch's tables for programs, with every number in full."""
+"""The comparison's tables for programs, with every number in full."""
 
 from collections.abc import Iterator, Sequence
 from typing import get_args
@@ -103,7 +103,7 @@ def findings_table(summary: Summary) -> pa.Table:
 
 
 def _runs(comparison: Comparison) -> Iterator[Record]:
-    systems = {run: name for name, runs in comparison.dataset.systems.items() for run in runs}
+    systems = comparison.dataset.system_of
     for entry in comparison.run_board().entries:
         card, beats = comparison.cards[entry.name], entry.beats_baseline
         record = flat(card.estimates) | _rank(entry)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import pyarrow as pa
 
@@ -10,9 +11,10 @@ from scoresheet.analysis.scores import Scores
 from scoresheet.analysis.slices import SLICE_METRICS
 from scoresheet.rendering.tables.columns import Record, column_name, flat, table_of, with_bounds
 from scoresheet.stats.curves import Curve
+from scoresheet.stats.measure import optional
+from scoresheet.stats.metrics import HEADLINE, OF_A_CLASS
 
-CLASS_METRICS = ("precision", "recall", "f1_score")
-THRESHOLD_METRICS = ("accuracy", "precision", "recall", "f1_score", "specificity")
+THRESHOLD_METRICS = (*HEADLINE, "specificity")
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ def per_class_table(cards: Iterable[Scorecard]) -> pa.Table:
         for card in cards
         for name, each in card.per_class.items()
     )
-    return table_of(["run", "class", "n", "missing", *with_bounds(CLASS_METRICS)], rows)
+    return table_of(["run", "class", "n", "missing", *with_bounds(OF_A_CLASS)], rows)
 
 
 def confusions(card: Scorecard) -> Iterator[Confused]:
@@ -60,18 +62,10 @@ def confusions_table(card: Scorecard) -> pa.Table:
 def thresholds(curve: Curve) -> Iterator[Record]:
     """From the lowest threshold up."""
 
-    def ratio(part: int, rest: int) -> float | None:
-        return part / (part + rest) if part + rest else None
-
-    for threshold, tp, fp in sorted(zip(curve.thresholds, curve.tp, curve.fp, strict=True)):
-        fn, tn = curve.positives - tp, curve.negatives - fp
-        yield {"threshold": threshold, "tp": tp, "fp": fp, "fn": fn, "tn": tn} | {
-            "accuracy": ratio(tp + tn, fp + fn),
-            "precision": ratio(tp, fp),
-            "recall": ratio(tp, fn),
-            "f1_score": ratio(2 * tp, fp + fn),
-            "specificity": ratio(tn, fp),
-        }
+    columns: dict[str, list[Any]] = {"threshold": curve.thresholds}
+    columns |= zip(("tp", "fp", "fn", "tn"), curve.cells().astype(int).tolist(), strict=True)
+    columns |= {name: optional(curve.values(name)) for name in THRESHOLD_METRICS}
+    return ({name: columns[name][i] for name in columns} for i in reversed(range(len(curve.tp))))
 
 
 def thresholds_table(curve: Curve) -> pa.Table:

@@ -10,11 +10,7 @@ from scoresheet.rendering.tables.layouts.dataset import (
 )
 from scoresheet.rendering.tables.layouts.paper import paper_grid
 from scoresheet.rendering.tables.layouts.reference import reference_grids, reference_slice_grids
-from scoresheet.rendering.tables.layouts.run import (
-    confusions_grid,
-    per_class_grid,
-    thresholds_grid,
-)
+from scoresheet.rendering.tables.layouts.run import confusions_grid, per_class_grid
 from scoresheet.rendering.tables.layouts.systems import mean_grid, systems_grids
 
 __all__ = [
@@ -31,5 +27,4 @@ __all__ = [
     "runs_grid",
     "standings_grid",
     "systems_grids",
-    "thresholds_grid",
 ]

@@ -5,7 +5,7 @@ from dataclasses import replace
 from string import ascii_lowercase
 
 from scoresheet import wording
-from scoresheet.analysis.paper import PaperBlock, PaperColumn, PaperTable, Sample
+from scoresheet.analysis.paper import PaperBlock, PaperColumn, PaperDataset, PaperTable
 from scoresheet.analysis.ranking import Entry
 from scoresheet.rendering.tables.grid import Cell, Grid
 from scoresheet.rendering.tables.layouts import parts
@@ -39,7 +39,7 @@ def paper_grid(table: PaperTable) -> Grid:
     return Grid(caption, columns, rows, (), len(labels), () if plain else headings, breaks)
 
 
-def letters(table: PaperTable) -> dict[Sample, str]:
+def letters(table: PaperTable) -> dict[PaperDataset, str]:
     """What marks each of the samples that share a heading."""
     samples = dict.fromkeys(s for block in table.blocks if block.mixed for s in block.distinct)
     few = len(samples) <= len(ascii_lowercase)
@@ -61,7 +61,7 @@ def _marked(cells: list[Cell], texts: list[str]) -> list[Cell]:
     return [replace(cell, mark=mark) for cell, mark in zip(cells, texts, strict=True)]
 
 
-def _scored_on(entry: Entry, sample: Sample) -> float:
+def _scored_on(entry: Entry, sample: PaperDataset) -> float:
     return entry.share_of_items * (entry.share_answered if sample.policy == "drop" else 1)
 
 
@@ -130,7 +130,7 @@ def _spread(table: PaperTable, seeds: list[int]) -> Iterator[str]:
         yield f"{which} over {how_many} seeds{sd}."
     if table.settings.intervals:
         over = " over items and seeds" if several else ""
-        yield f"Brackets hold {table.level * 100:g}% intervals{over}."
+        yield f"Brackets hold {wording.level(table.level)} intervals{over}."
 
 
 def _partial(table: PaperTable) -> Iterator[str]:

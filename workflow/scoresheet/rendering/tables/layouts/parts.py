@@ -77,7 +77,7 @@ def on_incomplete(entries: Iterable[Entry]) -> str:
 
 def conditions(level: float | None, treatment: str) -> str:
     """A clause on the intervals and on what missing predictions are."""
-    intervals = f"{level * 100:g}% intervals and " if level else ""
+    intervals = f"{wording.level(level)} intervals and " if level else ""
     return f"with {intervals}missing predictions {treatment}"
 
 

@@ -7,8 +7,7 @@ from scoresheet.analysis.scorecard import Scorecard
 from scoresheet.rendering.tables import run_records
 from scoresheet.rendering.tables.grid import Cell, Grid
 from scoresheet.rendering.tables.layouts import parts
-from scoresheet.stats.curves import Curves
-from scoresheet.stats.metrics import METRICS
+from scoresheet.stats.metrics import METRICS, OF_A_CLASS
 
 
 def per_class_grid(card: Scorecard, most: int = 50) -> Grid | None:
@@ -21,7 +20,7 @@ def per_class_grid(card: Scorecard, most: int = 50) -> Grid | None:
         ("Items", [parts.count(each.support) for each in shown.values()]),
         *(
             (METRICS[name].title, [parts.scored(each.estimates[name]) for each in shown.values()])
-            for name in run_records.CLASS_METRICS
+            for name in OF_A_CLASS
         ),
     ]
     if card.missing:
@@ -44,22 +43,6 @@ def confusions_grid(card: Scorecard, most: int = 20) -> Grid | None:
     rarer = parts.left_out(len(found) - most, "rarer confusion", "confusions.csv")
     caption = _caption(card, "the commonest confusions") + rarer
     return replace(parts.grid_of(caption, columns), labels=2)
-
-
-def thresholds_grid(card: Scorecard, curves: Curves | None) -> Grid | None:
-    if curves is None or curves.grid is None:
-        return None
-    rows = list(run_records.thresholds(curves.grid))
-    columns = [
-        ("Threshold", [Cell(f"{row['threshold']:g}", value=row["threshold"]) for row in rows]),
-        *(
-            (METRICS[name].title, [parts.number(row[name]) for row in rows])
-            for name in run_records.THRESHOLD_METRICS
-        ),
-        *((name.upper(), [parts.count(row[name]) for row in rows]) for name in ("fp", "fn")),
-    ]
-    caption = _caption(card, "what other thresholds would give")
-    return parts.grid_of(f"{caption} One that is picked on these items flatters the run.", columns)
 
 
 def _caption(card: Scorecard, what: str, level: float | None = None) -> str:

@@ -125,7 +125,7 @@ def _legend(table: PaperTable, width: float) -> list[tuple[float, int, str]]:
 
 def _key(table: PaperTable, whole: PaperTable, width: float) -> list[str]:
     entries = [e for block in table.blocks for c in block.columns for e in c.entries if e]
-    notes = [f"Lines: {table.level * 100:g}% intervals."]
+    notes = [f"Lines: {wording.level(table.level)} intervals."]
     if any(each.among_best for each in entries):
         notes.append("Filled: cannot be told from the best.")
     if any(each.runs[1:] for each in entries):

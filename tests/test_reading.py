@@ -161,6 +161,14 @@ def test_a_file_that_grows_while_it_is_read(project, monkeypatch, more):
         read_sheet(path)
 
 
+@pytest.mark.parametrize("zero", ["0.0", " 0", "０"])
+def test_a_label_spelled_otherwise_in_the_first_row_alone(project, zero):
+    rows = f"label,result\n{zero},LF\n" + "0,LF\n1,Valid\n" * 10
+    assert vars(scoresheet.score(project.add("a", rows)).confusion) == {
+        "tp": 11, "fp": 0, "fn": 0, "tn": 10
+    }  # fmt: skip
+
+
 def test_limits(project):
     with project.add("huge", "").open("wb") as sparse:
         sparse.truncate(2_000_000_001)

@@ -32,6 +32,7 @@ def check_rows(
         elif (
             len(folded) > 2
             and (place in ends or value in _SUMMARIES)
+            and folded.count(value) == 1
             and np.count_nonzero(labels.index == place) == 1
             and _is_no_item(frame, label, place, rest - {value}, predicted=value in answers)
         ):

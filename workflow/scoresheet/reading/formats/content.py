@@ -19,6 +19,7 @@ from scoresheet.settings import Limits
 
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 DETECTED_BYTES = 16_000_000
+_LONGEST_LINE = 1_000_000  # Within that, the last line is looked at whole.
 # A colour code or a form feed says nothing of the encoding, but chardet holds it against ASCII.
 _CONTROLS_AS_TABS = bytes(9 if 0 < byte < 32 or byte == 127 else byte for byte in range(256))
 _USUAL_PACKING = 20
@@ -97,7 +98,8 @@ def as_utf8(content: Content, encoding: str | None) -> tuple[Content, list[str]]
 
     What is in UTF-8 already is not decoded: its parser finds any fault.
     """
-    lines, more = content.read(DETECTED_BYTES) + content.file.readline(), content.file.read(1)
+    lines = content.read(DETECTED_BYTES) + content.file.readline(_LONGEST_LINE)
+    more = content.file.read(1)
     opening, whole = (lines + more).translate(_CONTROLS_AS_TABS), len(lines) + (not more)
     detected = chardet.detect(opening, max_bytes=whole, include_encodings=ENCODINGS)
     encoding, notes = encoding or detected["encoding"] or "utf-8", []

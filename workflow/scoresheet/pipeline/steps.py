@@ -24,13 +24,15 @@ from scoresheet.rendering.tables import terminal
 from scoresheet.settings import Reading
 
 _RECORDS = Run, Scores, Dataset, Comparison, Summary
+_MUCH_MEMORY = 100_000_000
 
 
 def perform_all(
     store: Store, step: str, tasks: Sequence[tuple[str, Sequence[Any]]]
 ) -> list[Receipt | Exception]:
-    if step != "read":  # The memory that one large file took is of use only for the next.
-        pa.default_memory_pool().release_unused()
+    # The memory that one large file took is of use only for the next.
+    if step != "read" and (memory := pa.default_memory_pool()).max_memory() > _MUCH_MEMORY:
+        memory.release_unused()
     return [perform(store, step, *task) for task in tasks]
 
 

@@ -104,14 +104,14 @@ class Call:
         return 1 if self.pooled else max(1, min(files, THREADS_PER_JOB))
 
     def memory(self, wildcards: Any, threads: int, attempt: int) -> int:
-        return resources.memory_mb(self._sizes(wildcards), threads, attempt)
+        return resources.memory_mb(self.sizes(wildcards.get("batch")), threads, attempt)
 
     def little_memory(self, _: Any, threads: int, attempt: int) -> int:
         """A cluster job adds up its rules' memory, so some leave the files' share to the others."""
         return resources.memory_mb([], threads, attempt)
 
     def minutes(self, wildcards: Any, attempt: int) -> int:
-        return resources.minutes(self._sizes(wildcards), attempt)
+        return resources.minutes(self.sizes(wildcards.get("batch")), attempt)
 
     def due(self) -> list[str]:
         """The stages that lack an output."""
@@ -188,8 +188,8 @@ class Call:
                         Path(listing).unlink(missing_ok=True)
         return sorted(unread)
 
-    def _sizes(self, wildcards: Any) -> list[int]:
-        return [size(file.path) for file in self.plan.files(wildcards.get("batch"))]
+    def sizes(self, batch: str | None = None) -> list[int]:
+        return [size(file.path) for file in self.plan.files(batch)]
 
 
 def _may_be_input(path: str) -> bool:

@@ -21,7 +21,7 @@ from scoresheet.config import config_file, read_config
 from scoresheet.pipeline.call import Call
 from scoresheet.pipeline.console import Console
 from scoresheet.pipeline.jobs import Job
-from scoresheet.pipeline.plan import BATCH_STAGES
+from scoresheet.pipeline.plan import BATCH_BYTES, BATCH_STAGES
 from scoresheet.pipeline.store import Receipt, receipts
 from scoresheet.pipeline.workers import Workers, ahead
 
@@ -58,14 +58,16 @@ class Runner:
         if call.alone and not plain:
             self.console.quieten()
             if workflow.resource_settings.nodes is None and not call.state.exists():
-                self.workers.start_all()
+                self.workers.start("read_results")
         # Snakemake warns when it finds that `publish` has written the file of `output_file`.
         logger.addFilter(lambda r: r.funcName != "prepare" or f"{call.reports}/" not in str(r.msg))
 
     def begin(self) -> None:
         """Runs when Snakemake is about to schedule jobs, unless this is a module."""
         if self.call.pooled:
-            for stage in self.call.due():
+            # After large files a core is left idle, which can load scikit-learn at no cost.
+            large = sum(self.call.sizes()) > BATCH_BYTES
+            for stage in set(self.call.due()) - ({"score_files"} if large else set()):
                 self.workers.start(stage)
         else:
             # Each job starts `python -m snakemake`, which would import from the working folder.

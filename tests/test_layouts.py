@@ -181,6 +181,14 @@ def test_fold_files_are_never_paired_across_folds():
     assert (len(evaluation.pairwise), list(evaluation.comparison.n)) == (0, [48])
 
 
+def test_a_number_in_brackets_after_the_word_fold_leaves_the_names_whole():
+    names = {"m_fold(1)": GOOD, "m_fold(2)": POOR}
+    for name, answers in names.items():
+        ids = [name + each for each in IDS]
+        save(f"cv/{name}.csv", {"id": ids, "y_true": TRUTH, "y_pred": answers})
+    assert set(scoresheet.evaluate("cv", **QUICK).comparison.run) == set(names)
+
+
 def write(name, values):
     Path(name).write_text("".join(f"{value}\n" for value in values))
     return name

@@ -11,9 +11,9 @@ from scoresheet.reading import formats
 
 SUFFIX = "_results.csv"
 SEED = re.compile(r"(?<![a-z])seed[-_= ]?(\d+)", re.IGNORECASE)
-FOLD = re.compile(r"(?<![a-z])fold[\W_]?(\d+)", re.IGNORECASE)
+FOLD = re.compile(r"(?<![a-z])fold[-_= ]?(\d+)", re.IGNORECASE)
 # These may be folds too, but may as well be settings, so their runs are not joined.
-SPLIT = re.compile(r"(?<![a-z])(?:split|kfold|cv)[\W_]?\d+", re.IGNORECASE)
+SPLIT = re.compile(r"(?<![a-z])(?:split|kfold|cv)[-_= ]?\d+", re.IGNORECASE)
 # File systems allow 255 bytes.
 _LONGEST = 255 - len(SUFFIX)
 

@@ -1,5 +1,6 @@
 """The one way from a file, a table or arrays to runs."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -29,6 +30,8 @@ from scoresheet.settings import Columns, Reading, matches
 
 _LONGEST_DATASET = 100
 _MOST_SCORES_SHOWN = 100
+# Wider than `naming.FOLD`: a hint is enough here, as no run is joined or renamed for it.
+_FOLD_IN_NAME = re.compile(r"(?i)(?<![a-z])(k?fold|split|cv)[\W_]?\d")
 
 
 def read_runs(file: ResultFile, reading: Reading) -> list[Run]:
@@ -67,9 +70,7 @@ def array_runs(
 
 def _runs(file: ResultFile, sheets: Sequence[Sheet], reading: Reading) -> list[Run]:
     truth = gold.read_gold(Path(file.gold), reading) if file.gold else None
-    is_fold = "fold" in file.declared or any(
-        p.search(file.name) for p in (naming.FOLD, naming.SPLIT)
-    )
+    is_fold = "fold" in file.declared or _FOLD_IN_NAME.search(file.name) is not None
     runs: list[Run] = []
     for sheet in sheets:
         if not len(sheet.rows):

@@ -16,6 +16,7 @@ from scoresheet import stages
 from scoresheet.config import make_config
 from scoresheet.model import Run
 from scoresheet.pipeline import plan, records
+from scoresheet.publishing import digest_of
 from scoresheet.reading.discovery import discover, single
 from support import ROOT, SNAKEMAKE, made_up_run
 
@@ -120,6 +121,17 @@ def test_only_what_depends_on_a_change_is_done(three):
     steps = {step for step, _ in tasks_done(three)}
     assert steps & PER_RUN == {"score", "score_outputs", "plot_outputs"}
     assert three.outputs() == three.clean_outputs()
+
+
+def test_forceall_mends_a_stored_file_that_was_damaged_in_place(three):
+    three.succeed()
+    published = three.reports / "runs/a/false_positives.csv"
+    whole = published.read_bytes()
+    stored = three.reports / ".scoresheet/store" / digest_of(published)
+    stored.write_bytes(bytes(len(whole)))
+    published.unlink()
+    three.succeed("--forceall")
+    assert published.read_bytes() == whole
 
 
 def test_refused_and_deleted_runs_lose_their_outputs_even_with_no_state_folder(three):

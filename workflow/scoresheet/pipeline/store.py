@@ -18,7 +18,7 @@ from uuid import uuid4
 import msgspec
 from xxhash import xxh3_64_hexdigest, xxh3_128
 
-from scoresheet.publishing import SCRATCH, STATE
+from scoresheet.publishing import SCRATCH, STATE, digest_of
 
 Digest = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]+$")]
 StoredRuns = dict[str, tuple[Digest, Digest]]  # By a run's name: the run, and its scores.
@@ -72,9 +72,9 @@ class Store:
         """Keeps what is written, and gives its digest."""
         with _Digesting(scratch := self._scratch()) as file:
             write(file)
-            path, size = self.path(file.hash.hexdigest()), file.tell()
+            path = self.path(file.hash.hexdigest())
         # Many small tables are equal, and to rename over a file has ext4 flush it to the disk.
-        if path.exists() and path.stat().st_size == size:
+        if path.exists() and digest_of(path) == path.name:
             scratch.unlink()
         else:
             scratch.replace(path)

@@ -146,10 +146,12 @@ def _texts(runs: Iterable[Run], own: Ints) -> tuple[list[str], Hashes]:
     texts, hashes = np.full(own.shape[1], "", object), np.zeros(own.shape[1], np.uint64)
     for run, places in zip(runs, own, strict=True):
         cells, items = run.cells, np.flatnonzero(hashes == 0)
-        if len(items) and cells.text_column is not None and run.items.texts is not None:
+        if cells.text_column is not None and run.items.texts is not None:
             items = items[cells.holds(places[items])]
             texts[items] = cut(_only(cells, [cells.text_column]).of(places[items]).column(0))
             hashes[items] = run.items.texts[places[items]]
+        if hashes.all():
+            break
     return texts.tolist(), hashes
 
 

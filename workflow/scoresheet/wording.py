@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from scoresheet.settings import Policy
 
 DASH = "–"
-# With a positive class: by the codes of the truth and the prediction.
+# With a positive class: by the codes of the truth and the prediction, in the order of `Confusion`.
 CELLS = {
     (1, 1): "true positive",
     (0, 1): "false positive",

@@ -24,6 +24,7 @@ from scoresheet.stats.counts import cells
 from scoresheet.stats.curves import Curves, curves
 from scoresheet.stats.inference import p_missing_by_class
 from scoresheet.stats.intervals import estimates, per_class
+from scoresheet.wording import CELLS
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ def make_scorecard(run: Run, scoring: Scoring) -> Scorecard:
 
 def _confusion(predictions: Predictions) -> Confusion:
     counts = {(true, said): count for true, said, count in cells(predictions)}
-    return Confusion(*(counts.get(cell, 0) for cell in ((1, 1), (0, 1), (1, 0), (0, 0))))
+    return Confusion(*(counts.get(cell, 0) for cell in CELLS))
 
 
 def _tally(raw: Predictions) -> Tally:

@@ -9,7 +9,13 @@ import pyarrow as pa
 from scoresheet.analysis.scorecard import Scorecard
 from scoresheet.analysis.scores import Scores
 from scoresheet.analysis.slices import SLICE_METRICS
-from scoresheet.rendering.tables.columns import Record, column_name, flat, table_of, with_bounds
+from scoresheet.rendering.tables.columns import (
+    column_name,
+    column_of,
+    flat,
+    table_of,
+    with_bounds,
+)
 from scoresheet.stats.curves import Curve
 from scoresheet.stats.measure import optional
 from scoresheet.stats.metrics import HEADLINE, OF_A_CLASS
@@ -59,14 +65,9 @@ def confusions_table(card: Scorecard) -> pa.Table:
     return table_of(list(Confused.__annotations__), map(vars, confusions(card)))
 
 
-def thresholds(curve: Curve) -> Iterator[Record]:
-    """From the lowest threshold up."""
-
-    columns: dict[str, list[Any]] = {"threshold": curve.thresholds}
-    columns |= zip(("tp", "fp", "fn", "tn"), curve.cells().astype(int).tolist(), strict=True)
-    columns |= {name: optional(curve.values(name)) for name in THRESHOLD_METRICS}
-    return ({name: columns[name][i] for name in columns} for i in reversed(range(len(curve.tp))))
-
-
 def thresholds_table(curve: Curve) -> pa.Table:
-    return table_of(["threshold", *THRESHOLD_METRICS, "tp", "fp", "fn", "tn"], thresholds(curve))
+    """From the lowest threshold up."""
+    columns: dict[str, list[Any]] = {"threshold": curve.thresholds}
+    columns |= {name: optional(curve.values(name)) for name in THRESHOLD_METRICS}
+    columns |= zip(("tp", "fp", "fn", "tn"), curve.cells().astype(int).tolist(), strict=True)
+    return pa.table({name: column_of(name, values[::-1]) for name, values in columns.items()})

@@ -31,7 +31,7 @@ _CELLS = """table => {
 
 
 def reported(project, *, files_of=(), **config):
-    """Writes the page, the batch's tables and these runs' tables, but no figure: those are slow."""
+    """Writes the page, the top-level tables and these runs' own, but no figure: those are slow."""
     evaluation = evaluate_files(make_config({"results": project.results} | config))
     summary, library = evaluation.summary, evaluation.library
     outputs = [*stages.report_outputs(summary, library), *stages.table_outputs(summary)]

@@ -24,6 +24,8 @@ SNAKEMAKE = [sys.executable, "-m", "snakemake", "--cores", "4"]
 # What `snakemake --cores 4` is in the checkout.
 WORKFLOW = [*SNAKEMAKE, "--snakefile", str(HERE.parent / "Snakefile")]
 EVALUATE = [SCORESHEET, "evaluate", "results"]
+# The Python that runs rival.py, by its way to bootstrap. `make bench` sets up the second.
+RIVAL_PYTHON = {"scipy": sys.executable, "rapidstats": HERE.parent / ".venv-rapidstats/bin/python"}
 
 
 def cold(title, folder, command=WORKFLOW):
@@ -46,7 +48,7 @@ def cold(title, folder, command=WORKFLOW):
 
 def against(ours, folder, kind, *methods):
     for method in methods:
-        command = [sys.executable, HERE / "rival.py", kind, method, "results", method]
+        command = [RIVAL_PYTHON[method], HERE / "rival.py", kind, method, "results", method]
         theirs = measure.process(command, folder)
         runs = sorted(path.name for path in (folder / method).iterdir())
         assert runs == sorted(path.name for path in (folder / "reports/runs").iterdir())
@@ -201,7 +203,8 @@ BENCHMARKS = {
 
 if __name__ == "__main__":
     sys.stdout.reconfigure(line_buffering=True)
-    print(f"{os.cpu_count()} cores, {platform.platform()}, Python {platform.python_version()}")
+    cores = os.process_cpu_count()
+    print(f"{cores} cores, {platform.platform()}, Python {platform.python_version()}")
     for name in sys.argv[1:] or BENCHMARKS:
         if name in ("real", "fifty") and not workloads.REAL.is_dir():
             print(f"{name}: skipped, as the real files are not in {workloads.REAL}")

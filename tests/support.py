@@ -126,6 +126,7 @@ class Project:
 
     def start(self, command, environment=None):
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        environment = (environment or os.environ) | {"PYTHONWARNINGS": "error"}
         return subprocess.Popen(
             command, cwd=self.folder, env=environment, start_new_session=True, **pipes
         )

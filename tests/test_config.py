@@ -95,7 +95,7 @@ def test_what_users_stored_opens_whole(folder):
                 key in opened and within(value, opened[key]) for key, value in stored.items()
             )
         if isinstance(stored, list):
-            return len(stored) == len(opened) and all(map(within, stored, opened))
+            return len(stored) == len(opened) and all(map(within, stored, opened, strict=True))
         return stored == opened
 
     for path in (folder / "metrics.json", *folder.glob("metrics-*.json")):

@@ -63,7 +63,7 @@ def test_infinite_logits_get_finite_thresholds_and_no_calibration():
 
 def test_the_reliability_bins_are_scikit_learns():
     p = calibrated(2000)
-    observed, predicted = calibration_curve(p.truth, p.scores, n_bins=10)
+    observed, predicted = calibration_curve(p.truth, p.scores, n_bins=10, strategy="uniform")
     bins = curves(p, SCORING).reliability
     assert [each.observed.value for each in bins] == pytest.approx(observed)
     assert [each.predicted for each in bins] == pytest.approx(predicted)

@@ -13,7 +13,7 @@ from scoresheet.pipeline.plan import fingerprint
 from scoresheet.pipeline.store import Store
 from scoresheet.publishing import locked
 from scoresheet.reading.discovery import single
-from support import made_up_run, need, wait_for
+from support import SCORESHEET, made_up_run, need, wait_for
 
 
 def start_work(project):
@@ -105,3 +105,24 @@ def test_a_disk_that_cannot_be_written_to(project, options, cause):
     assert outcome.returncode == 1
     assert cause in outcome.stderr.splitlines()[-1]
     assert "Traceback" not in outcome.stderr
+
+
+def test_a_first_run_raises_no_warning(project):
+    """Every command in these tests runs with warnings as errors. This one has no font cache yet."""
+    project.add("a", made_up_run(0))
+    environment = os.environ | {"MPLCONFIGDIR": str(project.folder / "matplotlib")}
+    outcome = project.finish(project.start([SCORESHEET, "run"], environment))
+    assert outcome.returncode == 0, outcome.stderr
+    assert "Warning" not in outcome.stderr
+
+
+@pytest.mark.parametrize("library", ["scipy", "sklearn"])
+def test_a_library_that_fails_to_load_is_named_and_memory_is_not_blamed(project, tmp_path, library):
+    project.add("a", made_up_run(0))
+    (tmp_path / f"{library}.py").write_text(f"raise ImportError('{library} is broken')")
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    outcome = project.finish(project.start(project.command(), environment))
+    assert outcome.returncode == 1
+    assert f"{library} is broken" in outcome.stderr
+    assert "this is a fault of its own" in outcome.stderr.splitlines()[-1]
+    assert "memory" not in outcome.stderr

@@ -237,7 +237,7 @@ def test_past_fifty_classes_the_commonest_confusions_and_the_worst_classes_are_s
 
 def test_scores_by_class(pets):
     seen = Seen(pets, "per_class")
-    expected = metrics.precision_recall_fscore_support(PETS["y_true"], PETS["y_pred"])
+    expected = metrics.precision_recall_fscore_support(PETS["y_true"], PETS["y_pred"], average=None)
     titles = [word.text for word in seen.level_with(seen.lowest("Recall"))]
     assert titles == ["Precision", "Recall", "F1"]
     for name, *scores, support in zip(ANIMALS, *expected, strict=True):
@@ -254,7 +254,7 @@ def test_scores_by_class(pets):
 def assert_curves(files, table, colour_of):
     truth, score = table["y_true"], table["y_prob"]
     precision, recall, _ = metrics.precision_recall_curve(truth, score)
-    observed, predicted = calibration_curve(truth, score, n_bins=10)
+    observed, predicted = calibration_curve(truth, score, n_bins=10, strategy="uniform")
     sizes = np.histogram(score, np.linspace(0, 1, 11))[0]
     full = sizes[sizes > 0] >= 10
     for name, (x, y), least in [

@@ -1,13 +1,11 @@
 """Logs that the real harnesses wrote (see logs/write_logs.py), against their own figures."""
 
 import gzip
-import io
 import json
 import shutil
 import zipfile
 from pathlib import Path
 
-import pyarrow as pa
 import pytest
 
 import scoresheet
@@ -28,12 +26,8 @@ def only(folder, pattern="*"):
 
 def members(path):
     """The contents of a `.eval` file, whose members are packed by Zstandard."""
-    data, found = path.read_bytes(), {}
-    for member in zipfile.ZipFile(io.BytesIO(data)).infolist():
-        start = data.index(b"\x28\xb5\x2f\xfd", member.header_offset + 30)
-        packed = data[start : start + member.compress_size]
-        found[member.filename] = pa.decompress(packed, member.file_size, "zstd", asbytes=True)
-    return found
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
 
 
 def inspect_figures(path):

@@ -65,7 +65,7 @@ def test_after_any_kills_and_edits_just_the_edits_are_set_aside(history, last):
         publish(reports, last)
         assert contents(reports) == last
         assert sorted(contents(reports / "set-aside").values()) == edits
-        assert not [path for path in reports.glob("runs/**") if not any(path.iterdir())]
+        assert not [path for path in reports.glob("runs/**/") if not any(path.iterdir())]
 
 
 def test_whatever_stands_in_an_outputs_place_is_set_aside_and_named(tmp_path):

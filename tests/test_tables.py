@@ -138,7 +138,9 @@ def test_many_classes(tmp_path):
     said[-2:], said[0] = "ant", "yak"
     source = frame(truth, y_pred=["", "", *said[::-1][2:]][::-1])
     tables, said = Tables.of(tmp_path, {"a": source}), source.y_pred.replace("", "none")
-    expected = metrics.precision_recall_fscore_support(truth, said, labels=names, zero_division=0)
+    expected = metrics.precision_recall_fscore_support(
+        truth, said, labels=names, average=None, zero_division=0
+    )
 
     by_class = tables["runs/a/per_class.csv"].set_index("class").loc[names]
     for column, values in zip(["precision", "recall", "f1_score", "n"], expected, strict=True):

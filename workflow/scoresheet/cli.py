@@ -8,9 +8,14 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, NoReturn
 
+lazy from snakemake.cli import main as snakemake
+
 from scoresheet import wording
 from scoresheet.installation import HOME, VERSION
 from scoresheet.refusal import FLAGS, Refusal
+lazy from scoresheet.api import score_file
+lazy from scoresheet.config import config_file, make_config, read_config
+lazy from scoresheet.pipeline import workers
 
 _REPEATABLE = ("--result", "--score")
 _HELP = {
@@ -125,11 +130,7 @@ def _run(options: argparse.Namespace, flags: list[str]) -> NoReturn:
     if not (
         flags or options.profile or Path(given.get("reports", "reports"), ".scoresheet").exists()
     ):
-        from scoresheet.pipeline import workers
-
         workers.ahead.append(workers.Workers().start_all())
-    from snakemake.cli import main as snakemake
-
     sys.exit(snakemake([*flags[:end], *map(str, ours), *flags[end:]]))
 
 
@@ -143,9 +144,6 @@ def _saved(config: Mapping[str, Any]) -> Path:
 
 
 def _metrics(options: argparse.Namespace) -> None:
-    from scoresheet.api import score_file
-    from scoresheet.config import config_file, make_config, read_config
-
     path = options.configfile or config_file()
     card = score_file(
         options.file, make_config(_with_flags(options, read_config(path) if path else {}))

@@ -16,6 +16,7 @@ from msgspec import inspect, structs
 
 from scoresheet.refusal import Refusal
 from scoresheet.settings import Config, FileSettings
+lazy from scoresheet.stats.metrics import METRICS  # It brings in NumPy.
 
 CONFIG_FILES = Path("config/config.yaml"), Path("config/config.yml")
 
@@ -172,9 +173,6 @@ def _contradictions(config: Config) -> Iterator[str]:
     named = [config.ranking.metric, *(condition.metric for condition in config.gate)]
     named += [metric for table in config.tables.values() for metric in table.metrics]
     for metric in filter(None, named):
-        # This brings in NumPy, so it waits until a config calls for it.
-        from scoresheet.stats.metrics import METRICS
-
         if metric not in METRICS:
             yield f"{metric!r} is no metric. Use one of {', '.join(METRICS)}."
 

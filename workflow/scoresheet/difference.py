@@ -33,7 +33,7 @@ class Difference:
     _title: str
 
     @classmethod
-    def of(cls, found: Contrast, task: Task) -> "Difference":
+    def of(cls, found: Contrast, task: Task) -> Difference:
         pair, gap = found.pair, found.pair.difference
         return cls(
             *(pair.a, pair.b, pair.metric, pair.n, found.score_a, found.score_b),

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from pandas import DataFrame
 
 from scoresheet import stages
 from scoresheet.analysis.library import Library
@@ -24,9 +26,7 @@ from scoresheet.reading.runs import table_runs
 from scoresheet.refusal import Refusal
 from scoresheet.rendering.tables import records, terminal
 from scoresheet.settings import Config
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
+lazy from scoresheet.rendering.notebook import notebook_view
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,27 +39,27 @@ class Evaluation:
     _refusals: list[Refusal]
 
     @property
-    def comparison(self) -> "DataFrame":
+    def comparison(self) -> DataFrame:
         return records.comparison_table(self.summary.comparisons).to_pandas()
 
     @property
-    def pairwise(self) -> "DataFrame":
+    def pairwise(self) -> DataFrame:
         return records.pairwise_table(self.summary.comparisons).to_pandas()
 
     @property
-    def systems(self) -> "DataFrame":
+    def systems(self) -> DataFrame:
         return records.systems_table(self.summary).to_pandas()
 
     @property
-    def system_pairs(self) -> "DataFrame":
+    def system_pairs(self) -> DataFrame:
         return records.system_pairs_table(self.summary).to_pandas()
 
     @property
-    def reference(self) -> "DataFrame":
+    def reference(self) -> DataFrame:
         return records.reference_table(self.summary).to_pandas()
 
     @property
-    def findings(self) -> "DataFrame":
+    def findings(self) -> DataFrame:
         return records.findings_table(self.summary).to_pandas()
 
     @property
@@ -113,8 +113,6 @@ class Evaluation:
         return "\n\n".join(filter(None, [terminal.overview(self.summary), *self.errors]))
 
     def _repr_html_(self) -> str:
-        from scoresheet.rendering.notebook import notebook_view
-
         return notebook_view(self.summary)
 
 

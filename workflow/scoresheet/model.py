@@ -99,7 +99,7 @@ class Predictions:
             return np.where(self.answered, self.predicted == self.truth, np.nan)
         return np.full(len(self), np.nan) if self.grades is None else self.grades
 
-    def under(self, policy: Policy) -> "Predictions":
+    def under(self, policy: Policy) -> Predictions:
         """With what the policy puts in place of a missing answer. Only `drop` leaves any."""
         if policy == "drop" or self.complete:
             return self
@@ -118,10 +118,10 @@ class Predictions:
             changes["scores"] = self._scores_with(self.scores, stand_in)
         return replace(self, **changes)
 
-    def take(self, rows: Ints | Bools) -> "Predictions":
+    def take(self, rows: Ints | Bools) -> Predictions:
         return replace(self, **{name: array[rows] for name, array in self._arrays().items()})
 
-    def spread(self, places: Ints, truth: Codes, units: Hashes | None) -> "Predictions":
+    def spread(self, places: Ints, truth: Codes, units: Hashes | None) -> Predictions:
         """These rows at the given places among more, of which the rest are missing."""
         changes: dict[str, Any] = {"truth": truth, "units": units}
         for name, array in self._arrays().items():
@@ -131,7 +131,7 @@ class Predictions:
                 changes[name][places] = array
         return replace(self, **changes)
 
-    def recoded(self, task: Task) -> "Predictions":
+    def recoded(self, task: Task) -> Predictions:
         """In the codes of a task that has all of these classes, and perhaps more."""
         if task.has_positive or task.classes == self.task.classes:
             return replace(self, task=task)
@@ -149,7 +149,7 @@ class Predictions:
         return replace(self, **changes)
 
     @classmethod
-    def joined(cls, parts: Sequence["Predictions"]) -> "Predictions":
+    def joined(cls, parts: Sequence[Predictions]) -> Predictions:
         """The rows of all parts, with what every one of them has."""
         task = common_task([part.task for part in parts])
         arrays = [part.recoded(task)._arrays() for part in parts]

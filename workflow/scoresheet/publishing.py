@@ -176,7 +176,7 @@ def _content(reports: Path, name: str, listed: Listed | None) -> str | None:
 def _stamp(reports: Path, name: str) -> str:
     try:
         status = os.lstat(f"{reports}/{name}")
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return ""
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
@@ -226,7 +226,7 @@ def _relative(reports: Path, inputs: Iterable[str | Path]) -> Iterator[str]:
 def _manifest(reports: Path) -> Manifest:
     try:
         return msgspec.json.decode((reports / _MANIFEST).read_bytes(), type=Manifest)
-    except (FileNotFoundError, NotADirectoryError, msgspec.DecodeError):
+    except FileNotFoundError, NotADirectoryError, msgspec.DecodeError:
         return Manifest()
 
 

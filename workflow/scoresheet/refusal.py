@@ -27,7 +27,7 @@ class Refusal(ValueError):
         self.cause, self.choices = cause, choices
         super().__init__(with_advice(cause, *choices))
 
-    def within(self, place: str) -> "Refusal":
+    def within(self, place: str) -> Refusal:
         return type(self)(f"{place}: {self.cause}", *self.choices)
 
 
@@ -35,7 +35,7 @@ class PassingRefusal(Refusal):
     """A refusal that may not hold next time, even for the same file."""
 
     @classmethod
-    def still_being_written(cls) -> "PassingRefusal":
+    def still_being_written(cls) -> PassingRefusal:
         return cls("it is still being written. Run again when it is complete.")
 
 

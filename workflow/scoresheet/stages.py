@@ -1,7 +1,7 @@
 """The stages from a result file to the report, in plain Python.
 
 `scoresheet.evaluate` calls them one after another, and the workflow's rules call them in workers.
-Rendering is imported by the stage that needs it, since its libraries take seconds to load.
+The figures and the page are imported lazily, since their libraries take seconds to load.
 """
 
 from collections import defaultdict
@@ -25,6 +25,9 @@ from scoresheet.reading.runs import read_runs
 from scoresheet.rendering.tables import files
 from scoresheet.rendering.tables.spreadsheet import write_csv
 from scoresheet.settings import Config, Policy, Ranking, Reading, Scoring
+lazy from scoresheet.rendering.figures.dataset import dataset_figures
+lazy from scoresheet.rendering.figures.run import run_figures
+lazy from scoresheet.rendering.report.page import render_page
 
 # A path within the reports folder, and its content. A table is written as CSV.
 Output = tuple[str, bytes | pa.Table]
@@ -62,8 +65,6 @@ def error_outputs(run: Run, missing: Policy | None) -> Iterator[Output]:
 
 
 def plot_outputs(scores: Scores, formats: Sequence[str]) -> Iterator[Output]:
-    from scoresheet.rendering.figures.run import run_figures
-
     return _within(f"runs/{scores.card.run}", run_figures(scores, formats))
 
 
@@ -78,8 +79,6 @@ def compare(dataset: Dataset, library: Library, scoring: Scoring, ranking: Ranki
 def dataset_outputs(
     comparison: Comparison, library: Library, formats: Sequence[str]
 ) -> Iterator[Output]:
-    from scoresheet.rendering.figures.dataset import dataset_figures
-
     dataset, scoring = comparison.dataset, comparison.scoring
     library = library.with_folds(dataset.folds, scoring)
     yield from _within(f"datasets/{dataset.name}", files.dataset_files(comparison, library))
@@ -107,8 +106,6 @@ def table_outputs(summary: Summary) -> Iterator[Output]:
 
 
 def report_outputs(summary: Summary, library: Library) -> Iterator[Output]:
-    from scoresheet.rendering.report.page import render_page
-
     yield "report.html", render_page(summary, with_folds(library, summary.comparisons))
 
 

@@ -3,11 +3,9 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from scoresheet.model import Estimate, Task
-    from scoresheet.settings import Policy
+lazy from scoresheet.model import Estimate, Task
+lazy from scoresheet.settings import Policy
 
 DASH = "–"
 # With a positive class: by the codes of the truth and the prediction, in the order of `Confusion`.
@@ -23,11 +21,11 @@ def number(value: float | None, digits: int = 3) -> str:
     return DASH if value is None else f"{value:z.{digits}f}"
 
 
-def bounds(estimate: "Estimate") -> str:
+def bounds(estimate: Estimate) -> str:
     return "" if estimate.low is None else f"[{number(estimate.low)}, {number(estimate.high)}]"
 
 
-def interval(estimate: "Estimate") -> str:
+def interval(estimate: Estimate) -> str:
     return f"{number(estimate.value)} {bounds(estimate)}".strip()
 
 
@@ -69,14 +67,14 @@ def tallied(counts: dict[str, int]) -> str:
     return series([f"{shortened(value, 60)!r} ({n:,})" for value, n in counts.items()], 10)
 
 
-def policy(name: "Policy", task: "Task") -> str:
+def policy(name: Policy, task: Task) -> str:
     """Completes "missing predictions are …"."""
     if name in ("negative", "positive"):
         return f"counted as {task.classes[name == 'positive']}"
     return "counted as errors" if name == "wrong" else "left out"
 
 
-def items_by_class(counts: Sequence[int], task: "Task") -> str:
+def items_by_class(counts: Sequence[int], task: Task) -> str:
     """`counts` has one for each class."""
     if task.has_positive:
         both = zip(reversed(counts), reversed(task.classes), strict=True)

@@ -41,7 +41,7 @@ class Aligned:
         own = self.runs[run].predictions.under(policy).recoded(self.task)
         return own.spread(self.places[run], self.truth, self.units)
 
-    def with_units(self) -> "Aligned":
+    def with_units(self) -> Aligned:
         """With each unit named, so that other datasets can tell which they share."""
         return self if self.units is not None else replace(self, units=self.items)
 

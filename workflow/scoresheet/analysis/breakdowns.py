@@ -77,4 +77,4 @@ def hardest_items(aligned: Aligned) -> list[HardItem]:
     hard = hard[np.argsort(-wrong[hard], kind="stable")][:HARDEST_LISTED]
     columns = (each[hard].tolist() for each in (aligned.keys, aligned.truth, wrong, missing))
     names = [runs[index] for index in witness[hard]]
-    return list(map(HardItem, *columns, names, place[hard].tolist()))
+    return list(map(HardItem, *columns, names, place[hard].tolist(), strict=True))

@@ -92,7 +92,7 @@ def _items(parts: Sequence[Run], folds: list[str]) -> Items:
         arrays = [getattr(part.items, field) for part in parts]
         return None if any(each is None for each in arrays) else np.concatenate(arrays)
 
-    items = np.concatenate(list(map(_item_hashes, parts, folds)))
+    items = np.concatenate(list(map(_item_hashes, parts, folds, strict=True)))
     rows = np.concatenate([part.items.rows for part in parts])
     identity = parts[0].items.identity
     return Items(identity, items, item_keys(items), of_all("texts"), rows, of_all("ids"))

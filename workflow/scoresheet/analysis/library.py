@@ -29,7 +29,7 @@ class Library:
             return own
         return score_run(self.run(name), structs.replace(scoring, missing=policy))
 
-    def with_folds(self, folds: Folds, scoring: Scoring) -> "Library":
+    def with_folds(self, folds: Folds, scoring: Scoring) -> Library:
         """One that also has the runs that these folds make."""
 
         @lru_cache(_JOINED_KEPT)

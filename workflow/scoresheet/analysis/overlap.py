@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy import sparse  # Most datasets share no item, and never need it.
 
 from scoresheet import wording
 from scoresheet.analysis.comparison import Comparison
@@ -67,8 +68,6 @@ def find_overlaps(datasets: Sequence[Dataset], wholes: Sequence[Run]) -> tuple[l
     owner = np.repeat(np.arange(len(wholes)), [len(run.predictions) for run in wholes])
     column = np.minimum(np.searchsorted(recurring, keys), len(recurring) - 1)
     held = recurring[column] == keys
-
-    from scipy import sparse  # Most datasets share no item.
 
     holds = sparse.csr_array((np.ones(held.sum(), np.int64), (owner[held], column[held])))
     shared = sparse.triu(holds @ holds.T, k=1).tocoo()

@@ -79,7 +79,7 @@ class Leaderboard:
     pairs: list[Pair]  # In the order of the entries, so the top two come first.
     leader_only: bool
 
-    def renamed(self, names: Mapping[str, str]) -> "Leaderboard":
+    def renamed(self, names: Mapping[str, str]) -> Leaderboard:
         return replace(
             self,
             entries=[replace(entry, name=names[entry.name]) for entry in self.entries],

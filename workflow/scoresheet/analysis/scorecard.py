@@ -205,7 +205,7 @@ class Scorecard:
         return msgspec.json.format(json.dumps(self.to_dict(), allow_nan=False)) + "\n"
 
     @classmethod
-    def from_json(cls, text: bytes) -> "Scorecard":
+    def from_json(cls, text: bytes) -> Scorecard:
         try:
             version = msgspec.json.decode(text, type=_Versioned).format_version
             if version > FORMAT_VERSION:

@@ -31,11 +31,11 @@ class Shared:
     def __len__(self) -> int:
         return len(self.a[0])
 
-    def take(self, rows: Bools) -> "Shared":
+    def take(self, rows: Bools) -> Shared:
         slices = {name: Groups(g.values, g.index[rows]) for name, g in self.slices.items()}
         return Shared([p.take(rows) for p in self.a], [p.take(rows) for p in self.b], slices)
 
-    def answered(self) -> "Shared":
+    def answered(self) -> Shared:
         """Only the rows that every run has a prediction for."""
         return self.take(np.logical_and.reduce([each.answered for each in (*self.a, *self.b)]))
 

@@ -83,8 +83,10 @@ class Console:
 def _explanation(error: Exception, reports: Path) -> str:
     if isinstance(error, Refusal):
         return f"Scoresheet: {error}"
-    if isinstance(error, ChildProcessError | MemoryError):
-        cause = "a worker was killed or ran out of memory. Free some memory or use fewer cores"
+    if isinstance(error, MemoryError):
+        cause = "it ran out of memory. Free some memory or use fewer cores"
+    elif isinstance(error, ChildProcessError):
+        cause = "a worker was killed. If memory ran out, free some or use fewer cores"
     elif not isinstance(error, OSError):
         return f"{error}\nScoresheet: this is a fault of its own. {reports} is not up to date."
     elif isinstance(error, FileNotFoundError) and f"{STATE}/store" in str(error):

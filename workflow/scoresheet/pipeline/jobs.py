@@ -93,8 +93,6 @@ class Job:
             given = [(keys[name], tasks[name]) for name in names]
             answers = self.workers.call(self.stage, self.store, step, given)
             for name, made in zip(names, answers, strict=True):
-                if isinstance(made, Exception):
-                    raise made
                 done[name] = made
                 log.write(f"{step} {name}\n")
 

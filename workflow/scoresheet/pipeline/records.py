@@ -6,13 +6,11 @@ it. The rest follows as MessagePack, and the last 8 bytes say where that starts.
 
 import math
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 import msgspec
 import numpy as np
 import pyarrow as pa
-
-T = TypeVar("T")
 
 _ALIGNMENT = 64
 
@@ -34,7 +32,7 @@ def write(record: Any, file: BinaryIO) -> None:
     file.write(rest + file.tell().to_bytes(8))
 
 
-def read(path: Path, shape: type[T]) -> T:
+def read[T](path: Path, shape: type[T]) -> T:
     with pa.memory_map(bytes(path)) as file:
         content = file.read_buffer()
 

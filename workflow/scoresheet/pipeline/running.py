@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import time
+import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
@@ -25,9 +26,12 @@ from scoresheet.pipeline.plan import BATCH_BYTES, BATCH_STAGES
 from scoresheet.pipeline.store import Receipt, receipts
 from scoresheet.pipeline.workers import Workers, ahead
 
+# Snakemake never closes its own source cache, which is an error under `-W error`.
+warnings.filterwarnings("ignore", ".*snakemake-runtime-cache", ResourceWarning)
+
 _FAILED = partial(WorkflowError, "Scoresheet has said why it fails.")
 # A module's Snakefile is read again for each `use rule`, and must get the same call each time.
-_started: dict[tuple[Any, ...], "Runner"] = {}
+_started: dict[tuple[Any, ...], Runner] = {}
 
 
 def own_config_file(workflow: Any) -> str | None:
@@ -42,7 +46,7 @@ def own_config_file(workflow: Any) -> str | None:
         return str(own) if (own := config_file()) and read_config(own) else None
 
 
-def start(workflow: Any, config: Mapping[str, Any]) -> "tuple[Call, Runner]":
+def start(workflow: Any, config: Mapping[str, Any]) -> tuple[Call, Runner]:
     identity = id(workflow), workflow.modifier.modify_path("."), repr(config)
     if identity not in _started:
         with (console := Console()).explaining(Path(), SystemExit(1)):

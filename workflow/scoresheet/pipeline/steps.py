@@ -1,6 +1,5 @@
 """A task, as a worker does it: load the records that it names, call a stage, store the result."""
 
-import traceback
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
@@ -29,34 +28,27 @@ _MUCH_MEMORY = 100_000_000
 
 def perform_all(
     store: Store, step: str, tasks: Sequence[tuple[str, Sequence[Any]]]
-) -> list[Receipt | Exception]:
+) -> list[Receipt]:
     # The memory that one large file took is of use only for the next.
     if step != "read" and (memory := pa.default_memory_pool()).max_memory() > _MUCH_MEMORY:
         memory.release_unused()
     return [perform(store, step, *task) for task in tasks]
 
 
-def perform(store: Store, step: str, key: str, arguments: Sequence[Any]) -> Receipt | Exception:
+def perform(store: Store, step: str, key: str, arguments: Sequence[Any]) -> Receipt:
     """`step` is a function of `stages`. A record among its arguments is given by its digest."""
-    try:
-        function = read if step == "read" else getattr(stages, step)
-        made: Any = function(*map(partial(_loaded, store), _shapes(function), arguments))
-        if step.endswith("_outputs"):
-            receipt = Receipt(files={name: store.put(partial(stages.save, c)) for name, c in made})
-        else:
-            receipt = _as_receipt(step, made)
-            for name, record in receipt.records.items():
-                receipt.records[name] = store.put(partial(records.write, record))
-        if receipt.lasting:
-            receipt.key = key
-            store.save(receipt, store.path(key))
-        return receipt
-    except (Refusal, OSError) as error:
-        return error
-    except MemoryError:
-        return ChildProcessError()
-    except Exception:  # As text, since its class may be one that Snakemake has not imported.
-        return RuntimeError(traceback.format_exc())
+    function = read if step == "read" else getattr(stages, step)
+    made: Any = function(*map(partial(_loaded, store), _shapes(function), arguments, strict=True))
+    if step.endswith("_outputs"):
+        receipt = Receipt(files={name: store.put(partial(stages.save, c)) for name, c in made})
+    else:
+        receipt = _as_receipt(step, made)
+        for name, record in receipt.records.items():
+            receipt.records[name] = store.put(partial(records.write, record))
+    if receipt.lasting:
+        receipt.key = key
+        store.save(receipt, store.path(key))
+    return receipt
 
 
 def read(file: ResultFile, reading: Reading, expected: Mapping[str, str]) -> list[Run] | Refusal:
@@ -87,7 +79,7 @@ def _as_receipt(step: str, made: Any) -> Receipt:
 
 @cache
 def _shapes(function: Callable[..., Any]) -> list[Any]:
-    return list(get_type_hints(function).values())
+    return [hint for name, hint in get_type_hints(function).items() if name != "return"]
 
 
 def _loaded(store: Store, shape: Any, given: Any) -> Any:

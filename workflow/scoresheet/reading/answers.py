@@ -154,7 +154,8 @@ def _check_strays(
             hint = " One column seems to count from 0, and the other from 1."
     mostly = unused and outside.sum() > max(inside.sum(), 10)
     if hint or mostly or not inside.sum():
-        found = tally((cells.values[i], times[i]) for i in np.flatnonzero(known >= len(classes)))
+        unknown = np.flatnonzero(known >= len(classes))
+        found = tally((cells.values[i], int(times[i])) for i in unknown)
         raise _another_vocabulary(frame, index, truth, known >= len(classes), found, hint)
     if len(classes) + len(strays) > limit:
         raise NotClasses(

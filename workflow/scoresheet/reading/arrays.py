@@ -97,8 +97,8 @@ def _column(name: str, values: Any) -> pa.Array | pa.ChunkedArray:
     if isinstance(values, pa.Array | pa.ChunkedArray):
         values = values.to_pylist()
     array = np.asarray(values) if hasattr(values, "__array__") else np.fromiter(values, object)
-    if array.ndim == 2 and array.shape[1] == 1:
-        array = array[:, 0]
+    if array.shape[1:] == (1,):
+        array = array.ravel()
     if array.ndim != 1:
         raise Refusal(f"{name} must have one value for each row, and has the shape {array.shape}.")
     masked = np.ma.getmaskarray(values).ravel() if np.ma.isMaskedArray(values) else None

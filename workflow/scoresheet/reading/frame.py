@@ -29,7 +29,7 @@ class Frame:
     sheet: Sheet
     reading: Reading
     columns: Columns  # The config's, and then those that the format or a gold file fixes.
-    whole: "Frame | None" = None  # If these are the rows of one of its runs.
+    whole: Frame | None = None  # If these are the rows of one of its runs.
     _distinct: dict[int, Groups] = field(default_factory=dict, init=False)
     _ids: dict[int, Hashes] = field(default_factory=dict, init=False)
     _numbers: dict[int, Floats | None] = field(default_factory=dict, init=False)
@@ -147,7 +147,7 @@ class Frame:
                 self._numbers[index] = _parsed(column) if short else None
         return self._numbers[index]
 
-    def take(self, places: Ints) -> "Frame":
+    def take(self, places: Ints) -> Frame:
         table = self.sheet.table
         together = places[-1] - places[0] + 1 == len(places)
         table = table.slice(places[0], len(places)) if together else table.take(from_numpy(places))

@@ -76,7 +76,7 @@ def fit(path: Path, config: Config) -> int:
     """As `spellings.fit`, from a glance at the file."""
     try:
         names = opening_words(path) if path.is_file() else []
-    except (OSError, EOFError, ValueError, zipfile.BadZipFile):
+    except OSError, EOFError, ValueError, zipfile.BadZipFile:
         return 1
     if names is None:
         return 2

@@ -56,7 +56,7 @@ def per_class(p: Predictions, scoring: Scoring) -> list[dict[str, Estimate]]:
         measures, cells, count = list(OF_A_CLASS.values()), own.cells, sample.count[unit]
         ends = posterior.share_ends(measures, cells, count, own.code, classes + 1, level)[..., :-1]
         lows, highs = np.minimum(ends[:, 0], values), np.maximum(ends[:, 1], values)
-    columns = map(as_estimates, values, lows, highs)
+    columns = map(as_estimates, values, lows, highs, strict=True)
     return [dict(zip(OF_A_CLASS, row, strict=True)) for row in zip(*columns, strict=True)]
 
 

@@ -45,7 +45,7 @@ class Spread:
         moments: Sequence[Floats],
         steps: Sequence[Floats],
         size_bias: Floats | float = 0,
-    ) -> "Spread":
+    ) -> Spread:
         """From the sum of the units' changes and that of their squares, and the fall and rise."""
         total, squares = moments
         scale = (units - 1) / np.maximum(units, 1)
@@ -53,7 +53,7 @@ class Spread:
         bias = np.array([scale * total, scale * total - size_bias])
         return cls(value, bias, variance, units - 1, *steps)
 
-    def with_seeds(self, variance: Floats, uncertainty: Floats) -> "Spread":
+    def with_seeds(self, variance: Floats, uncertainty: Floats) -> Spread:
         """Adds variances, given with the sum of their squares over their degrees of freedom."""
         total, among_seeds = self.variance + variance, ratio(variance**2, uncertainty)
         # Among the seeds, the degrees of freedom are Welch's. Satterthwaite's rule would let the

@@ -19,7 +19,7 @@ class Reach:
     fall: Floats
     rise: Floats
 
-    def at(self, parts: Ints) -> "Reach":
+    def at(self, parts: Ints) -> Reach:
         return Reach(self.value[parts], self.fall[parts], self.rise[parts])
 
 

@@ -42,7 +42,7 @@ class Metric:
     def sign(self) -> int:
         return 1 if self.higher_is_better else -1
 
-    def ranged_for(self, *tasks: Task) -> "Metric":
+    def ranged_for(self, *tasks: Task) -> Metric:
         two = all(len(task.classes) == 2 for task in tasks)
         return replace(self, high=self.high_for_two) if two and self.high_for_two else self
 

@@ -79,8 +79,9 @@ def differences(
     low = np.maximum(np.where(doubt, np.minimum(low, 0), low), -span)
     high = np.minimum(np.where(doubt, np.maximum(high, 0), high), span)
     if scoring.intervals.method == "percentile":
-        for index in np.intersect1d(_within(both, plain), np.flatnonzero(~np.isnan(value))):
-            draws = _draws([plain[each] for each in both[index]], value[index], metric, scoring)
+        defined = np.flatnonzero(~np.isnan(value))
+        for index in np.intersect1d(_within(both, plain), defined).tolist():
+            draws = _draws([plain[side] for side in pairs[index]], value[index], metric, scoring)
             low[index], high[index] = bootstrap.central(draws, level)
             if low[index] <= 0 <= high[index]:
                 beyond = 2 * np.min([np.mean(draws <= 0), np.mean(draws >= 0), 0.5])

@@ -34,7 +34,7 @@ class ClassSums:
         right = self.right
         return np.stack([right, self.said - right, self.true - right, np.zeros_like(right)])
 
-    def plus(self, right: Floats | int, said: Floats | int, true: Floats | int) -> "ClassSums":
+    def plus(self, right: Floats | int, said: Floats | int, true: Floats | int) -> ClassSums:
         return ClassSums(self.right + right, self.said + said, self.true + true, self.code)
 
 
@@ -136,7 +136,7 @@ class Sample:
     def by_unit(self, values: Floats) -> Floats:
         return add_up(self.unit, self.weight * values, len(self.count))
 
-    def redrawn(self, counts: Floats | Ints) -> "Sample":
+    def redrawn(self, counts: Floats | Ints) -> Sample:
         """From a sample of one part, a part for each row of counts of its units."""
         draws, units = counts.shape
         draw, row = np.nonzero(counts[:, self.unit])

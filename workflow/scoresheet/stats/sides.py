@@ -28,7 +28,7 @@ class Units:
     clustered: list[bool]
 
     @classmethod
-    def of(cls, contender: Contender) -> "Units":
+    def of(cls, contender: Contender) -> Units:
         runs = [seeds[0] for seeds in contender]
         given = [p.units for p in runs if p.units is not None]
         lengths = [len(p) for p in runs]

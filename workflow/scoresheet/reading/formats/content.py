@@ -40,7 +40,7 @@ class Content:
     def read(self, most: int = -1) -> bytes:
         return self.at().read(most)
 
-    def holding(self, data: bytes) -> "Content":
+    def holding(self, data: bytes) -> Content:
         return Content(self.path, io.BytesIO(data))
 
     def last_byte(self) -> bytes:
@@ -86,7 +86,7 @@ def unpacked(content: Content, limits: Limits) -> Content:
                     kept.write(block)
                 lines += block.count(b"\n")
         data = kept.getvalue() if size <= usual else gzip.decompress(content.read())
-    except (EOFError, gzip.BadGzipFile, zlib.error):
+    except EOFError, gzip.BadGzipFile, zlib.error:
         raise Refusal(
             f"line {lines + 1}: the gzip archive is cut off or damaged here. Write it again."
         ) from None

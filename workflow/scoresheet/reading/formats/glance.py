@@ -5,6 +5,8 @@ import re
 import zipfile
 from pathlib import Path
 
+lazy from pyarrow import parquet
+
 from scoresheet.reading.formats import FORMATS, suffix
 
 _BYTES = 65_536
@@ -18,8 +20,6 @@ def opening_words(path: Path) -> list[str] | None:
         case "json_text":
             cells = re.findall(r'"([^"]*)"\s*:', _opening(path))
         case "parquet":
-            from pyarrow import parquet
-
             return list(parquet.read_schema(path).names)
         case "workbook":
             with zipfile.ZipFile(path) as book:

@@ -64,7 +64,7 @@ def lines_of_records(data: bytes, limits: Limits, kind: Any) -> Blocks:
         numbers = np.arange(first, first + len(lines))
         try:
             records = list(map(decoder.decode, lines))
-        except (ValueError, msgspec.DecodeError, RecursionError):
+        except ValueError, msgspec.DecodeError, RecursionError:
             numbers = numbers[[not line.isspace() for line in lines]]
             records = [
                 _record(decoded(lines[row - first].rstrip(), limits, row), row, kind)

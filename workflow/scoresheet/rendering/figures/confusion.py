@@ -13,6 +13,7 @@ from scoresheet.rendering.figures import canvas, notes, rows
 from scoresheet.rendering.figures.canvas import Chart, Picture
 from scoresheet.rendering.figures.lettering import Word, Words, inches, labels
 from scoresheet.rendering.figures.style import INK, LIGHT_BLUE, SHADES
+lazy from scoresheet.rendering.figures.heatmap import many_classes  # Seaborn is slow to load.
 
 CLASSES_DRAWN = 50
 _PAIRS_DRAWN = 25
@@ -28,8 +29,6 @@ def confusion_figure(task: Task) -> Callable[[Scorecard], Picture]:
         return _commonest
     if len(task.classes) <= 2:
         return partial(_matrix, partial(_two_classes, task.has_positive))
-    from scoresheet.rendering.figures.heatmap import many_classes  # Seaborn takes a second to load.
-
     return partial(_matrix, many_classes)
 
 

@@ -105,7 +105,8 @@ def errors_by_interest(runs: Sequence[RunAnswers], n: int, most: int) -> Ints:
         turns = (np.arange(len(kinds)) - np.searchsorted(kinds, kinds) + 0.5) / counts[kinds] ** 0.5
         priority[places] = np.minimum(priority[places], turns)
     errors = np.flatnonzero(np.isfinite(priority))
-    return errors[np.argsort(priority[errors], kind="stable")][:most]
+    in_order: Ints = errors[np.argsort(priority[errors], kind="stable")]
+    return in_order[:most]
 
 
 def fixed_counts(aligned: Aligned, policy: Policy) -> list[list[int]]:

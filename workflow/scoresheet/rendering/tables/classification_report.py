@@ -5,6 +5,8 @@ import warnings
 from functools import lru_cache
 
 import numpy as np
+lazy from sklearn import config_context
+lazy from sklearn.metrics import classification_report as sklearn_report
 
 from scoresheet import wording
 from scoresheet.analysis.scorecard import Scorecard
@@ -41,9 +43,6 @@ def _summary(card: Scorecard) -> str:
 
 @lru_cache(maxsize=1024)
 def _report(cells: tuple[tuple[int, int, int], ...], task: Task) -> str:
-    from sklearn import config_context
-    from sklearn.metrics import classification_report as sklearn_report
-
     # A weighted row stands for each cell of the confusion matrix.
     true, said, counts = np.array(cells).T
     labels = [POSITIVE, NEGATIVE] if task.has_positive else np.unique(true).tolist()

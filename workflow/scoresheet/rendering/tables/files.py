@@ -15,6 +15,7 @@ from scoresheet.rendering.tables.cases import error_files, hardest_table
 from scoresheet.rendering.tables.classification_report import classification_report
 from scoresheet.rendering.tables.grid import Grid
 from scoresheet.rendering.tables.paper_records import paper_records
+lazy from scoresheet.rendering.figures.paper import paper_figure
 
 __all__ = ["dataset_files", "error_files", "score_files", "summary_files"]
 
@@ -71,8 +72,6 @@ def summary_files(summary: Summary) -> Files:
 
 
 def _paper_files(table: PaperTable) -> Files:
-    from scoresheet.rendering.figures.paper import paper_figure
-
     grid = layouts.paper_grid(table)
     yield f"{table.name}.tex", latex.floats([grid], _PAPER_ACROSS, table.settings.label).encode()
     yield f"{table.name}.md", str(markdown.render(grid)).encode()

@@ -48,7 +48,7 @@ class Grid:
         above = self.headings or [""] * len(self.columns)
         return [": ".join(filter(None, both)) for both in zip(above, self.columns, strict=True)]
 
-    def pages(self, rows: int, figures: int) -> Iterator["Grid"]:
+    def pages(self, rows: int, figures: int) -> Iterator[Grid]:
         """In parts of at most so many rows and columns of figures, each with the labels."""
         across = max(len(self.columns) - self.labels, 1)
         rows, figures = _evened(len(self.rows), rows), _evened(across, figures)

@@ -40,7 +40,7 @@ def render(grid: Grid) -> Rendered:
     ]
 
     def line(row: Row) -> str:
-        return _line(part for parts in map(_parts, row, split) for part in parts)
+        return _line(part for parts in map(_parts, row, split, strict=True) for part in parts)
 
     caption = f"\n{_line([grid.caption])}" if grid.caption else ""
     foot = "".join(map(line, grid.footer)) + caption

@@ -62,7 +62,8 @@ def _first_block(data: bytes, separator: str) -> tuple[int, bool] | None:
         row_ends = np.flatnonzero((block[marks] == _LF) & ~within)
         if not len(row_ends):
             return None
-        marks, is_quote, within = (each[: row_ends[-1] + 1] for each in (marks, is_quote, within))
+        end = row_ends[-1] + 1
+        marks, is_quote, within = marks[:end], is_quote[:end], within[:end]
         block = block[: marks[-1] + 1]
     quotes = marks[is_quote]
     # At either end of the block, the quote stands in for its own neighbour.

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from scoresheet.refusal import Refusal
 from scoresheet.settings import Limits
+lazy from scoresheet.reading.formats.archive import Archive
 
 _DATE = r"\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d"
 LM_EVAL_SAMPLES = re.compile(rf"samples_(?P<task>.+)_(?P<date>{_DATE}(\.\d+)?)\.jsonl(\.gz)?")
@@ -58,8 +59,6 @@ def _opening(path: Path, size: int) -> bytes:
 
 
 def _eval_header(path: Path) -> bytes:
-    from scoresheet.reading.formats.archive import Archive
-
     if not path.is_file():
         return b""
     with path.open("rb") as file:

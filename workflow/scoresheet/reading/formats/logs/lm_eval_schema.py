@@ -66,7 +66,7 @@ class Sample(Struct, gc=False):
         asked = responses if requests[-1].context else responses[: len(responses) // 2]
         try:
             likelihoods = [float(response[0]) for response in asked]
-        except (ValueError, TypeError, LookupError):
+        except ValueError, TypeError, LookupError:
             return ""
         best = likelihoods.index(max(likelihoods))
         return f"{best}: {str(requests[best].continuation).strip()}"

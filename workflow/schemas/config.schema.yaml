@@ -161,6 +161,7 @@ $defs:
         default:
           file_mb: 2000.0
           cell_mb: 10.0
+          rows: 50000000
           columns: 5000
           nesting: 32
           classes: 1000
@@ -695,6 +696,11 @@ $defs:
         exclusiveMinimum: 0
         maximum: 2000
         default: 10.0
+      rows:
+        description: The rows of a file.
+        type: integer
+        minimum: 1
+        default: 50000000
       columns:
         description: The columns of a file.
         type: integer

@@ -1,15 +1,15 @@
 """Scoring one run from Python."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from scoresheet import wording
 from scoresheet.analysis.scorecard import Scorecard
-from scoresheet.analysis.scores import make_scorecard
+from scoresheet.analysis.scores import make_scorecard, unused_threshold
 from scoresheet.config import make_config
-from scoresheet.model import Run
+from scoresheet.model import Run, Source
 from scoresheet.reading.discovery import single
 from scoresheet.reading.runs import array_runs, read_runs, table_runs
 from scoresheet.refusal import Refusal
@@ -35,14 +35,17 @@ def score(data: Any, results: Any = None, /, *, scores: Any = None, **config: An
         reading = checked.reading("")
         runs = array_runs(data, {"": results}, {"": scores}, reading)
     elif isinstance(data, str | PathLike):
-        return score_file(Path(data), config_of(config, _FILE_KEYS))
+        checked = config_of(config, _FILE_KEYS)
+        runs = _file_runs(Path(data), checked)
     elif hasattr(data, "items"):
         checked = config_of(config, _TABLE_KEYS)
         reading = checked.reading("")
         runs = table_runs("", data, reading)
     else:
         raise TypeError("score() takes a path, a DataFrame, or labels with results or scores")
-    return make_scorecard(_only(runs), checked.scoring)
+    run = _only(runs)
+    check_threshold(checked, [run.source])
+    return make_scorecard(run, checked.scoring)
 
 
 def load(path: str | PathLike[str]) -> Scorecard:
@@ -51,8 +54,8 @@ def load(path: str | PathLike[str]) -> Scorecard:
 
 
 def score_file(path: Path, config: Config) -> Scorecard:
-    file = single(path, config)
-    return make_scorecard(_only(read_runs(file, config.reading(file.name))), config.scoring)
+    """Unlike a keyword, a config file may hold keys that are meant for other files."""
+    return make_scorecard(_only(_file_runs(path, config)), config.scoring)
 
 
 def config_of(keywords: Mapping[str, Any], effective: Collection[str]) -> Config:
@@ -60,6 +63,16 @@ def config_of(keywords: Mapping[str, Any], effective: Collection[str]) -> Config
     if idle := [key for key in keywords if key not in effective]:
         raise Refusal(f"{wording.series(idle)} can have no effect in this call. Leave that out.")
     return config
+
+
+def check_threshold(config: Config, sources: Iterable[Source]) -> None:
+    if problem := unused_threshold(config, sources):
+        raise Refusal(problem)
+
+
+def _file_runs(path: Path, config: Config) -> list[Run]:
+    file = single(path, config)
+    return read_runs(file, config.reading(file.name))
 
 
 def _only(runs: list[Run]) -> Run:

@@ -42,6 +42,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (Refusal, OSError) as refusal:
         _note(str(refusal))
         return 1
+    except MemoryError:
+        _note("Scoresheet ran out of memory. Free some, or score a smaller file.")
+        return 1
     return 0
 
 

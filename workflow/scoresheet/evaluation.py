@@ -16,7 +16,7 @@ from scoresheet.analysis.reference import find_runs, shared_with
 from scoresheet.analysis.scorecard import Scorecard
 from scoresheet.analysis.shared import contrast, metric_on
 from scoresheet.analysis.summary import Summary
-from scoresheet.api import config_of
+from scoresheet.api import check_threshold, config_of
 from scoresheet.config import make_config
 from scoresheet.difference import Difference
 from scoresheet.model import Run
@@ -139,6 +139,7 @@ def evaluate(inputs: Any = None, **config: Any) -> Evaluation:
     if not evaluation.summary.comparisons:
         refusals = evaluation._refusals
         raise refusals[0] if len(refusals) == 1 else Refusal("\n".join(evaluation.errors))
+    check_threshold(evaluation.summary.config, [card.source for card in evaluation.cards.values()])
     for error in evaluation.errors:
         warnings.warn(error, stacklevel=2)
     return evaluation

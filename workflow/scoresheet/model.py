@@ -70,6 +70,8 @@ class Predictions:
     grades: Floats | None = None  # From 0 to 1.
     # Rows with one value are sampled together. With none, each row is a unit of its own.
     units: Hashes | None = None
+    # Rows with one value are answers to one item. It is set only where runs are to be compared.
+    items: Hashes | None = None
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -121,9 +123,11 @@ class Predictions:
     def take(self, rows: Ints | Bools) -> Predictions:
         return replace(self, **{name: array[rows] for name, array in self._arrays().items()})
 
-    def spread(self, places: Ints, truth: Codes, units: Hashes | None) -> Predictions:
+    def spread(
+        self, places: Ints, truth: Codes, units: Hashes | None, items: Hashes | None
+    ) -> Predictions:
         """These rows at the given places among more, of which the rest are missing."""
-        changes: dict[str, Any] = {"truth": truth, "units": units}
+        changes: dict[str, Any] = {"truth": truth, "units": units, "items": items}
         for name, array in self._arrays().items():
             if name not in changes:
                 gap = MISSING if name == "predicted" else np.nan
@@ -190,6 +194,23 @@ def blank(numbers: Floats) -> Bools:
     return np.isnan(numbers if numbers.ndim == 1 else numbers[:, 0])
 
 
+def items_recur(items: int, rows: int) -> bool:
+    """Whether items are answered several times over, as with samples or repeated cross-validation.
+
+    Many datasets hold a few texts twice by accident. Those rows are counted and paired one by one.
+    """
+    return items < 0.9 * rows
+
+
+@dataclass(frozen=True)
+class Size:
+    """A dataset's number of items, and the fewest and most rows that a run has for one of them."""
+
+    items: int
+    fewest_repeats: int = 1
+    most_repeats: int = 1
+
+
 @dataclass(frozen=True)
 class Estimate:
     """A value and its interval. An undefined value is None, and so is an interval withheld."""
@@ -209,6 +230,12 @@ class Items:
     texts: Hashes | None  # 0 for an empty text.
     rows: Ints  # As a spreadsheet numbers them.
     ids: Hashes | None = None  # Of the id alone, where that is the identity.
+    repeats: Ints | None = None  # Which of its item's rows each is, from 0. None if all are 0.
+
+    @property
+    def distinct(self) -> Hashes:
+        """Each item's hash, once."""
+        return self.items if self.repeats is None else self.items[self.repeats == 0]
 
 
 @dataclass(frozen=True)

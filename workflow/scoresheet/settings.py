@@ -197,6 +197,7 @@ class Limits(Section, frozen=True):
         Meta(gt=0, le=2000),
         about("A cell's length, in millions of characters. A line may be ten times that."),
     ] = 10.0
+    rows: Annotated[Count, about("The rows of a file.")] = 50_000_000
     columns: Annotated[Count, about("The columns of a file.")] = 5000
     nesting: Annotated[Count, Meta(le=200), about("The depth of nested fields.")] = 32
     classes: Annotated[Count, Meta(le=30_000), about("The classes of a run.")] = 1000
@@ -219,6 +220,7 @@ class Scoring(Section, frozen=True):
     missing: Policy | None = None
     intervals: Intervals = Intervals()
     seed: int = 0
+    ranking_metric: str | None = None  # Slices get it besides their usual metrics.
 
 
 class Config(FileSettings, frozen=True, kw_only=True):
@@ -258,7 +260,7 @@ class Config(FileSettings, frozen=True, kw_only=True):
 
     @property
     def scoring(self) -> Scoring:
-        return Scoring(self.missing, self.intervals, self.seed)
+        return Scoring(self.missing, self.intervals, self.seed, self.ranking.metric)
 
     @property
     def needs_positive(self) -> bool:

@@ -4,10 +4,11 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-lazy from scoresheet.model import Estimate, Task
+lazy from scoresheet.model import Estimate, Size, Task
 lazy from scoresheet.settings import Policy
 
 DASH = "–"
+_SMALL_NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 # With a positive class: by the codes of the truth and the prediction, in the order of `Confusion`.
 CELLS = {
     (1, 1): "true positive",
@@ -56,6 +57,15 @@ def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}" + ("" if n == 1 else "es" if noun.endswith("s") else "s")
 
 
+def size(of: Size) -> str:
+    """Such as "200 items", or "569 items in three repeats"."""
+    items, most = count(of.items, "item"), of.most_repeats
+    if most == 1:
+        return items
+    number = _SMALL_NUMBERS[most] if most < len(_SMALL_NUMBERS) else f"{most:,}"
+    return f"{items} in {'up to ' if of.fewest_repeats < most else ''}{number} repeats"
+
+
 def series(names: Sequence[str], most: int = 4) -> str:
     shown = list(names) if len(names) <= most else [*names[: most - 1]]
     if len(names) > most:
@@ -74,14 +84,14 @@ def policy(name: Policy, task: Task) -> str:
     return "counted as errors" if name == "wrong" else "left out"
 
 
-def items_by_class(counts: Sequence[int], task: Task) -> str:
+def items_by_class(counts: Sequence[int], task: Task, noun: str = "item") -> str:
     """`counts` has one for each class."""
     if task.has_positive:
         both = zip(reversed(counts), reversed(task.classes), strict=True)
-        return " and ".join(count(n, f"{c} item") if n else f"no {c} item" for n, c in both)
+        return " and ".join(count(n, f"{c} {noun}") if n else f"no {c} {noun}" for n, c in both)
     most = sorted(zip(counts, task.classes, strict=False), key=lambda entry: -entry[0])[:3]
     among = ", ".join(f"{n:,} of {name}" for n, name in most if n)
-    return count(sum(counts), "item") + (f" (among them {among})" if among else "")
+    return count(sum(counts), noun) + (f" (among them {among})" if among else "")
 
 
 def shortened(text: str, most: int) -> str:

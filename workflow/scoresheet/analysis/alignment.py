@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -14,10 +15,11 @@ from scoresheet.model import (
     Ints,
     Predictions,
     Run,
+    Size,
     Task,
     common_task,
+    items_recur,
 )
-from scoresheet.reading.hashes import count_distinct
 from scoresheet.settings import Policy
 
 
@@ -32,6 +34,8 @@ class Aligned:
     truth: Codes
     units: Hashes | None
     places: dict[str, Ints]  # By run: where each of its rows stands here.
+    # Where items recur, each row's item. Runs may then differ in their number of answers to one.
+    recurring: Hashes | None
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -39,11 +43,25 @@ class Aligned:
     def predictions(self, run: str, policy: Policy) -> Predictions:
         """No policy stands in for a row that the run does not have: that stays missing."""
         own = self.runs[run].predictions.under(policy).recoded(self.task)
-        return own.spread(self.places[run], self.truth, self.units)
+        return own.spread(self.places[run], self.truth, self.units, self.recurring)
 
     def with_units(self) -> Aligned:
-        """With each unit named, so that other datasets can tell which they share."""
-        return self if self.units is not None else replace(self, units=self.items)
+        """With each unit and item named, so that its rows can join those of other datasets."""
+        return replace(
+            self,
+            units=self.items if self.units is None else self.units,
+            recurring=self.keys if self.recurring is None else self.recurring,
+        )
+
+    @cached_property
+    def item_count(self) -> int:
+        return int(np.count_nonzero(self.keys == self.items))
+
+    def size(self) -> Size:
+        if self.recurring is None:
+            return Size(len(self))
+        repeats = [np.unique_counts(run.items.items).counts for run in self.runs.values()]
+        return Size(self.item_count, int(min(map(np.min, repeats))), int(max(map(np.max, repeats))))
 
     def has(self, run: str) -> Bools:
         present = np.zeros(len(self), np.bool_)
@@ -64,9 +82,7 @@ class Aligned:
 
     def share_of_items(self, run: str) -> float:
         """Fewer answers to each item leave a run complete."""
-        if len(self.places[run]) == len(self):
-            return 1
-        return count_distinct(self.runs[run].items.items) / count_distinct(self.items)
+        return len(self.runs[run].items.distinct) / self.item_count
 
     def groups(self, column: str) -> Groups:
         """Each row's value in a column to slice by, from the first run that gives it one."""
@@ -104,7 +120,9 @@ def align(runs: Sequence[Run], task: Task | None = None) -> Aligned:
             units = items.copy() if units is None else units
             clustered = own != run.items.items
             units[places[run.name][clustered]] = own[clustered]
-    return Aligned({run.name: run for run in runs}, task, keys, items, truth, units, places)
+    recurring = items if items_recur(int(np.count_nonzero(keys == items)), len(keys)) else None
+    named = {run.name: run for run in runs}
+    return Aligned(named, task, keys, items, truth, units, places, recurring)
 
 
 def _sorted_keys(each: list[Hashes]) -> tuple[Hashes, Ints]:

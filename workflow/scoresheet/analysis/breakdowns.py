@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scoresheet.analysis.alignment import Aligned
-from scoresheet.analysis.slices import SLICE_METRICS, Slice
+from scoresheet.analysis.slices import Slice, in_slice_order
 from scoresheet.model import Estimate
 
 # The outputs that are meant to be read show this many values of a column. slices.csv has them all.
@@ -47,8 +47,8 @@ def break_down(slices: dict[str, list[Slice]], metrics: Collection[str]) -> list
             known[each.value] = max(known.get(each.value, 0), each.n)
 
     found = {run: {(s.column, s.value): s.estimates for s in each} for run, each in slices.items()}
-    breakdowns = []
-    for column, metric in sorted(sizes, key=lambda key: (key[0], SLICE_METRICS.index(key[1]))):
+    breakdowns, order = [], in_slice_order(metrics)
+    for column, metric in sorted(sizes, key=lambda key: (key[0], order.index(key[1]))):
         by_size = sorted(sizes[column, metric].items(), key=lambda entry: (-entry[1], entry[0]))
         shown = dict(by_size[:VALUES_SHOWN])
         cells = {

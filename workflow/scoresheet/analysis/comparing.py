@@ -11,7 +11,7 @@ from scoresheet.analysis.comparison import Baseline, Comparison
 from scoresheet.analysis.dataset_checks import check_dataset
 from scoresheet.analysis.datasets import Dataset
 from scoresheet.analysis.library import Library
-from scoresheet.analysis.ranking import Entry, Leaderboard, compare_pairs, corrected, rank
+from scoresheet.analysis.ranking import Entry, Leaderboard, Pair, compare_pairs, corrected, rank
 from scoresheet.analysis.scorecard import Scorecard
 from scoresheet.analysis.scores import policy_for
 from scoresheet.model import NEGATIVE, Predictions
@@ -25,7 +25,7 @@ from scoresheet.stats.paired import Contender, mean_estimate
 
 # The first of these that any run has is the default to rank by.
 RANKED_BY = ("f1_score", "accuracy", "roc_auc")
-_BASELINE = "\0"  # No run has this name.
+_BASELINE = "\0"  # Put before a baseline's name, so that no run has that name.
 
 
 def compare(dataset: Dataset, library: Library, scoring: Scoring, ranking: Ranking) -> Comparison:
@@ -36,7 +36,7 @@ def compare(dataset: Dataset, library: Library, scoring: Scoring, ranking: Ranki
     metrics = _metrics(cards, ranking)
     richest = max(cards, key=lambda run: (metrics[0] in (has := cards[run].estimates), len(has)))
     sample = aligned.predictions(richest, chosen)
-    shown, guess = _baselines(sample, metrics[0], scoring)
+    shown, guesses = _baselines(sample, metrics[0], scoring)
 
     def board(members: Mapping[str, list[str]], predicted: dict[str, Predictions]) -> Leaderboard:
         contenders = {name: [[predicted[run] for run in runs]] for name, runs in members.items()}
@@ -44,10 +44,8 @@ def compare(dataset: Dataset, library: Library, scoring: Scoring, ranking: Ranki
             make_entry(name, runs, contenders[name], cards, aligned, metrics, policy, scoring)
             for name, runs in members.items()
         ]
-        if guess is not None:
-            entries = _against(
-                shown[0].name, guess, entries, contenders, metrics[0], scoring, ranking
-            )
+        if guesses:
+            entries = _against(guesses, entries, contenders, metrics[0], scoring, ranking)
         return rank(entries, contenders, metrics[0], policy, scoring, ranking)
 
     runs, systems = {}, {}
@@ -66,6 +64,7 @@ def compare(dataset: Dataset, library: Library, scoring: Scoring, ranking: Ranki
         policy=chosen,
         metrics=metrics,
         support=np.bincount(aligned.truth, minlength=len(dataset.task.classes)).tolist(),
+        size=aligned.size(),
         units=len(aligned) if aligned.units is None else count_distinct(aligned.units),
         cards=cards,
         curves={run: each.curves for run, each in scores.items() if each.curves},
@@ -116,13 +115,13 @@ def make_entry(
 
 def _baselines(
     sample: Predictions, metric: str, scoring: Scoring
-) -> tuple[list[Baseline], Predictions | None]:
-    """The baselines that have a score, best first, and the best one's predictions."""
+) -> tuple[list[Baseline], dict[str, Predictions]]:
+    """The baselines to show, and the predictions of all that have a score. The best comes first."""
     guesses = baselines(sample, scoring.seed)
     found = [Baseline(name, estimates(guess, scoring)) for name, guess in guesses.items()]
     found = [each for each in found if metric in each.estimates]
     if not found:
-        return [], None
+        return [], {}
 
     def merit(baseline: Baseline) -> tuple[bool, float]:
         value = baseline.estimate(metric).value
@@ -132,27 +131,37 @@ def _baselines(
     if METRICS[metric].of_scores:
         # All of them give each class's share of the items as its probability.
         shares = replace(guesses[best.name], predicted=None)
-        return [Baseline("class shares", estimates(shares, scoring))], shares
+        return [Baseline("class shares", estimates(shares, scoring))], {"class shares": shares}
+    in_order = {each.name: guesses[each.name] for each in (best, *others)}
     # Never flagging is of interest only where it is the one to beat.
     if sample.task.has_positive:
         others = [each for each in others if each.name != f"always {sample.task.classes[NEGATIVE]}"]
-    return [best, *others], guesses[best.name]
+    return [best, *others], in_order
 
 
 def _against(
-    name: str,
-    guess: Predictions,
+    guesses: Mapping[str, Predictions],
     entries: list[Entry],
     contenders: Mapping[str, Contender],
     metric: str,
     scoring: Scoring,
     ranking: Ranking,
 ) -> list[Entry]:
-    pairs = [(entry.name, _BASELINE) for entry in entries]
-    tests = compare_pairs(
-        {**contenders, _BASELINE: [[guess]]}, pairs, metric, scoring, ranking.alpha
-    )
+    """Tests each entry against the baseline that does best on the items that the entry answered."""
+    rivals = {_BASELINE + name: [[guess]] for name, guess in guesses.items()}
+    wanted = []
+    for name, (seeds,) in contenders.items():
+        complete = all(each.complete for each in seeds)
+        wanted += [(name, rival) for rival in list(rivals)[: 1 if complete else None]]
+
+    def merit(pair: Pair) -> float:
+        return -np.inf if pair.score_b is None else pair.score_b * METRICS[metric].sign
+
+    hardest: dict[str, Pair] = {}
+    for pair in compare_pairs({**contenders, **rivals}, wanted, metric, scoring, ranking.alpha):
+        hardest[pair.a] = max(hardest.get(pair.a, pair), pair, key=merit)
+    tests = corrected([hardest[entry.name] for entry in entries], ranking.alpha)
     return [
-        replace(entry, against_baseline=replace(pair, b=name))
-        for entry, pair in zip(entries, corrected(tests, ranking.alpha), strict=True)
+        replace(entry, against_baseline=replace(pair, b=pair.b.removeprefix(_BASELINE)))
+        for entry, pair in zip(entries, tests, strict=True)
     ]

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 from scoresheet.analysis.breakdowns import Breakdown, HardItem
 from scoresheet.analysis.datasets import Dataset
-from scoresheet.analysis.ranking import Leaderboard
+from scoresheet.analysis.ranking import Leaderboard, Pair
 from scoresheet.analysis.scorecard import Scorecard
 from scoresheet.findings import Finding
-from scoresheet.model import Estimate, Task
+from scoresheet.model import Estimate, Size, Task
 from scoresheet.settings import Policy, Ranking, Scoring
 from scoresheet.stats.curves import Curves
 from scoresheet.stats.metrics import title, word
@@ -32,6 +32,7 @@ class Comparison:
     policy: Policy  # The chosen one.
     metrics: list[str]  # Those that a table shows. The first is the one to rank by.
     support: list[int]  # The rows of each true class.
+    size: Size
     units: int
     cards: dict[str, Scorecard]
     curves: dict[str, Curves]  # Of the runs that have scores.
@@ -50,6 +51,7 @@ class Comparison:
 
     @property
     def n(self) -> int:
+        """The rows that any run has. Where items recur, `size` counts the items."""
         return sum(self.support)
 
     @property
@@ -80,6 +82,9 @@ class Comparison:
         if self.dataset.seeded:
             return self.board(policy)
         return self.run_board(policy).renamed(self.dataset.system_of)
+
+    def on_fewer_items(self, pair: Pair | None) -> bool:
+        return pair is not None and 0 < pair.items < self.size.items
 
     def score(self, run: str, policy: Policy | None = None) -> Estimate:
         """A run's score in the ranking metric."""

@@ -25,7 +25,8 @@ def check_dataset(
     yield from _duplicates(comparison, aligned)
     yield from _leader_by_policy(comparison)
     yield from _items(comparison, aligned)
-    yield from _entries(comparison)
+    yield from _entries(comparison, aligned)
+    yield from _baseline(comparison)
     yield from _said_once([finding for each in scores.values() for finding in each.findings])
     for run, each in scores.items():
         if each.card.missing:
@@ -86,7 +87,7 @@ def _texts_differ(aligned: Aligned) -> bool:
     return False
 
 
-def _entries(comparison: Comparison) -> Iterator[Finding]:
+def _entries(comparison: Comparison, aligned: Aligned) -> Iterator[Finding]:
     dataset, metric, entries = (
         comparison.dataset,
         comparison.metric_word,
@@ -95,10 +96,12 @@ def _entries(comparison: Comparison) -> Iterator[Finding]:
     for entry in comparison.run_board().entries:
         run = entry.name
         if entry.incomplete:
+            own, items = aligned.runs[run].items, comparison.size.items
+            held = len(own.keys if aligned.recurring is None else own.distinct)
             yield Finding(
                 "incomplete",
                 run,
-                f"{run} has {comparison.cards[run].n:,} of the {comparison.n:,} items of "
+                f"{run} has {held:,} of the {items:,} items of "
                 f"{dataset.name}. It is scored on those, and each pair on what both have.",
                 [run],
             )
@@ -117,17 +120,30 @@ def _entries(comparison: Comparison) -> Iterator[Finding]:
             "So few say little of how seeds scatter. Where they scatter widely, a test at 0.05 can "
             "err up to 8% of the time, and a system of one run is taken to have no scatter.",
         )
-    if behind := [each for each in entries if each.beats_baseline in (0, -1)]:
-        baseline = comparison.baselines[0]
-        yield Finding(
-            "baseline",
-            dataset.name,
-            f"On {dataset.name}, “{baseline.name}” has {metric} "
-            f"{wording.number(baseline.estimate(comparison.metric).value)}. "
-            f"{comparison.noun.capitalize()}s that do not significantly beat it: {len(behind):,} "
-            f"of {len(entries):,} ({wording.series([each.name for each in behind], 8)}).",
-            [run for each in behind for run in each.runs],
+
+
+def _baseline(comparison: Comparison) -> Iterator[Finding]:
+    name, entries = comparison.dataset.name, comparison.board().entries
+    if not (behind := [each for each in entries if each.beats_baseline in (0, -1)]):
+        return
+    baseline = comparison.baselines[0]
+    text = (
+        f"On {name}, “{baseline.name}” has {comparison.metric_word} "
+        f"{wording.number(baseline.estimate(comparison.metric).value)}. "
+        f"{comparison.noun.capitalize()}s that do not significantly beat it: {len(behind):,} "
+        f"of {len(entries):,} ({wording.series([each.name for each in behind], 8)})."
+    )
+    partial = [
+        f"{each.name} against “{pair.b}” ({wording.number(pair.score_b)})"
+        for each in behind
+        if (pair := each.against_baseline) and comparison.on_fewer_items(pair)
+    ]
+    if partial:
+        text += (
+            " Those that lack answers are tested against the best baseline on the items that they "
+            f"answered: {wording.series(partial, 8)}."
         )
+    yield Finding("baseline", name, text, [run for each in behind for run in each.runs])
 
 
 def _missing(comparison: Comparison, aligned: Aligned, run: str, p: float) -> Iterator[Finding]:
@@ -141,7 +157,7 @@ def _missing(comparison: Comparison, aligned: Aligned, run: str, p: float) -> It
     by_policy = f" Its {comparison.metric_word} is {told}." if known else ""
     if p <= MISSING_BY_CLASS_P:
         counts = np.bincount(raw.truth[~raw.answered], minlength=len(raw.task.classes)).tolist()
-        failed = wording.items_by_class(counts, raw.task)
+        failed = wording.items_by_class(counts, raw.task, comparison.cards[run].row_noun)
         yield Finding("missing_by_class", run, f"{run} fails on {failed}.{by_policy}", [run])
     elif known and max(known.values()) - min(known.values()) >= POLICY_SPREAD:
         lacking = wording.count(comparison.cards[run].missing, "prediction")

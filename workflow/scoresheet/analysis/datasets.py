@@ -30,7 +30,7 @@ class Dataset:
     folds: Folds
     task: Task
     identity: Identity
-    n: int  # The rows of its largest run.
+    n: int  # The rows of the run with the most items.
     word: str | None  # The name that it is declared under, or that most of its runs' names hold.
     given_name: str  # Before config renamed it.
 
@@ -84,7 +84,7 @@ def _groups(runs: list[Profile], words: DatasetWords, library: Library) -> list[
     by_name: dict[tuple[object, ...], _Group] = {}
     by_key: dict[int, list[_Group]] = defaultdict(list)
     # The largest found a group, and among equals those that declare its name.
-    for run in sorted(runs, key=lambda each: (-each.n, each.origin.dataset is None, each.name)):
+    for run in sorted(runs, key=lambda r: (-r.items, -r.rows, r.origin.dataset is None, r.name)):
         declared, hint = run.origin.dataset, frozenset(SPLIT.findall(run.name.lower()))
         hint |= frozenset() if declared else words.within(run.name)
         home = by_name.get((declared, run.kind))
@@ -108,15 +108,15 @@ def _fits(run: Profile, hint: frozenset[str], group: _Group, library: Library) -
     # Equal label sequences are weak evidence, so with nothing else the names must agree as well.
     if "position" in (run.identity, whole.identity) and hint != group.hint:
         return False
-    if run.n == whole.n:
+    if (run.items, run.rows) == (whole.items, whole.rows):
         return run.digest == whole.digest
-    if run.n < SHARE_TO_JOIN * whole.n and not (declared and group.declared):
+    if run.items < SHARE_TO_JOIN * whole.items and not (declared and group.declared):
         return False
     part, all_of = library.run(run.name).items, library.run(whole.name).items
     # Ids that count from 1 are a part of any longer such count, so the texts must agree too.
     if run.identity != "text" and part.texts is not None and all_of.texts is not None:
-        return bool(np.isin(part.keys ^ part.texts, all_of.keys ^ all_of.texts).all())
-    return bool(np.isin(part.keys, all_of.keys).all())
+        return bool(np.isin(part.items ^ part.texts, all_of.items ^ all_of.texts).all())
+    return bool(np.isin(part.items, all_of.items).all())
 
 
 def _dataset(group: _Group, folds: Folds, stated: dict[str, str], words: DatasetWords) -> Dataset:
@@ -129,9 +129,9 @@ def _dataset(group: _Group, folds: Folds, stated: dict[str, str], words: Dataset
         runs=names,
         systems=systems_of({each.name: each.origin for each in members}, stated, word, words),
         folds={run: folds[run] for run in names if run in folds},
-        task=common_task([each.task for each in sorted(members, key=lambda each: -each.n)]),
+        task=common_task([each.task for each in sorted(members, key=lambda each: -each.rows)]),
         identity=min(each.identity for each in members),  # An id vouches for a position.
-        n=whole.n,
+        n=whole.rows,
         word=word,
         given_name=name,
     )

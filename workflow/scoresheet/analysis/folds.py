@@ -13,7 +13,7 @@ from scoresheet.analysis.names import without_fold
 from scoresheet.analysis.profiles import Profile
 from scoresheet.findings import Finding
 from scoresheet.model import Cells, Groups, Hashes, Items, Predictions, Run
-from scoresheet.reading.hashes import has_repeats, mixed
+from scoresheet.reading.hashes import has_repeats, mixed, occurrences
 from scoresheet.reading.items import item_keys
 from scoresheet.reading.naming import FOLD
 
@@ -95,7 +95,16 @@ def _items(parts: Sequence[Run], folds: list[str]) -> Items:
     items = np.concatenate(list(map(_item_hashes, parts, folds, strict=True)))
     rows = np.concatenate([part.items.rows for part in parts])
     identity = parts[0].items.identity
-    return Items(identity, items, item_keys(items), of_all("texts"), rows, of_all("ids"))
+    repeats = None
+    if has_repeats(items):
+        fold = np.repeat(np.arange(len(parts)), [len(part.predictions) for part in parts])
+        within_fold = [
+            np.zeros_like(part.items.rows) if part.items.repeats is None else part.items.repeats
+            for part in parts
+        ]
+        repeats = occurrences(items, fold, np.concatenate(within_fold))
+    keys = item_keys(items, repeats)
+    return Items(identity, items, keys, of_all("texts"), rows, of_all("ids"), repeats)
 
 
 def _groups(parts: list[Groups]) -> Groups:

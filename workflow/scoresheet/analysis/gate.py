@@ -12,7 +12,6 @@ from scoresheet.analysis.overlap import whole_run
 from scoresheet.analysis.ranking import corrected
 from scoresheet.analysis.shared import common_policy, contrast, metric_on, share
 from scoresheet.findings import Finding
-from scoresheet.reading.hashes import count_distinct
 from scoresheet.settings import Condition, Policy, matches
 from scoresheet.stats.metrics import METRICS, word
 
@@ -102,8 +101,10 @@ def _too_few_answers(run: str, comparison: Comparison, condition: Condition) -> 
     of_scores = METRICS[condition.metric or comparison.metric].of_scores
     answered = card.n - (card.missing_scores if of_scores else card.missing)
     if held * answered / card.n < wanted - 1e-12:
+        # A run may have fewer answers to each item than others in its dataset have.
+        total = round(card.n / held)
         yield (
-            f"{run} answers {answered:,} of {comparison.n:,} items, and the gate wants "
+            f"{run} answers {answered:,} of {total:,} {card.row_noun}s, and the gate wants "
             f"{wanted:.0%} answered. Its key `answered` sets that share."
         )
 
@@ -120,7 +121,7 @@ def _part_of_another(
         return
     for other in (each for each in comparisons if each.n > own.n):
         if _lies_within(own, other, library):
-            held, whole = (count_distinct(whole_run(c, library).items.items) for c in (own, other))
+            held, whole = (len(whole_run(c, library).items.distinct) for c in (own, other))
             if held < SHARE_TO_JOIN * whole:
                 yield (
                     f"{run} has only {held:,} of the {whole:,} items of {other.dataset.name}. If "
@@ -134,7 +135,7 @@ def _lies_within(part: Comparison, whole: Comparison, library: Library) -> bool:
     ours = part.dataset
     if ours.name != ours.given_name or ours.word not in (None, whole.dataset.word):
         return False
-    keys, all_keys = (whole_run(each, library).items.keys for each in (part, whole))
+    keys, all_keys = (whole_run(each, library).items.distinct for each in (part, whole))
     # The last row of a file that was cut off may have lost part of its text.
     return bool(np.isin(keys[:-1] if len(keys) > 1 else keys, all_keys).mean() >= SHARE_TO_JOIN)
 
@@ -144,19 +145,18 @@ def _against(
 ) -> Iterator[str]:
     ours, theirs = home[run], home[reference]
     metric, alpha = condition.metric or theirs.metric, theirs.ranking.alpha
-    name, total = word(metric, theirs.task), theirs.cards[reference].n
+    name, items = word(metric, theirs.task), library.run(reference).items.distinct
     shared = share([run], ours, [reference], theirs, library, common_policy(ours, theirs))
     wanted = SHARE_TO_JOIN if condition.answered is None else condition.answered
-    if not shared or (ours is not theirs and len(shared) < wanted * total):
+    held = np.count_nonzero(np.isin(items, library.run(run).items.distinct)) if shared else 0
+    if not shared or (ours is not theirs and held < wanted * len(items)):
         yield (
-            f"{run} has {len(shared or ()):,} of the {total:,} items of {reference}, so they "
-            "cannot be compared."
+            f"{run} has {held:,} of the {len(items):,} items of {reference}, so they cannot be "
+            "compared."
         )
         return
     # Uncorrected, or each run added to the folder would make the gate easier to pass.
-    (pair,) = corrected(
-        [contrast(run, reference, [shared], metric, ours.scoring, alpha).pair], alpha
-    )
+    (pair,) = corrected([contrast(run, reference, [shared], metric, ours.scoring, alpha)], alpha)
     gap = pair.difference
     if pair.p is None or (ours is not theirs and metric_on([shared], metric) != metric):
         yield f"{run} cannot be compared with {reference}: {name} is undefined, or has no test."
@@ -171,6 +171,6 @@ def _against(
         way = "lower" if METRICS[metric].higher_is_better else "higher"
         yield (
             f"{run} is significantly worse than {reference}: its {name} is {way} by "
-            f"{wording.number(abs(gap.value or 0))} on {wording.count(pair.n, 'item')} "
+            f"{wording.number(abs(gap.value or 0))} on {wording.count(pair.items, 'item')} "
             f"({wording.p_value(pair.p)})."
         )

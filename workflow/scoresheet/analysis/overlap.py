@@ -12,7 +12,7 @@ from scoresheet.analysis.comparison import Comparison
 from scoresheet.analysis.datasets import Dataset
 from scoresheet.analysis.library import Library
 from scoresheet.findings import Finding
-from scoresheet.model import Hashes, Run
+from scoresheet.model import Hashes, Run, items_recur
 from scoresheet.reading.hashes import distinct, repeated
 
 OVERLAPS_LISTED = 30
@@ -24,7 +24,7 @@ _IDS_AGREEING = 0.95
 class Overlap:
     a: str  # The smaller dataset.
     b: str
-    counts: list[int]  # The shared rows of each of a's classes.
+    counts: list[int]  # The shared items of each of a's classes.
 
     @property
     def n(self) -> int:
@@ -33,7 +33,9 @@ class Overlap:
 
 def whole_run(comparison: Comparison, library: Library) -> Run:
     """The run with the most of the dataset's items."""
-    return library.run(max(comparison.cards, key=lambda run: comparison.cards[run].n))
+    shares = {entry.name: entry.share_of_items for entry in comparison.run_board().entries}
+    cards = comparison.cards
+    return library.run(max(cards, key=lambda run: (shares[run], cards[run].n)))
 
 
 def shared_keys(a: Run, b: Run, of_a: Dataset, of_b: Dataset) -> Hashes:
@@ -71,26 +73,31 @@ def find_overlaps(datasets: Sequence[Dataset], wholes: Sequence[Run]) -> tuple[l
 
     holds = sparse.csr_array((np.ones(held.sum(), np.int64), (owner[held], column[held])))
     shared = sparse.triu(holds @ holds.T, k=1).tocoo()
-    found = []
+    found, sizes = [], [(len(run.items.distinct), len(run.predictions)) for run in wholes]
     for index in np.lexsort((shared.col, shared.row, -shared.data))[:OVERLAPS_LISTED]:
-        a, b = sorted((shared.row[index], shared.col[index]), key=lambda each: datasets[each].n)
+        a, b = sorted((shared.row[index], shared.col[index]), key=sizes.__getitem__)
         both = shared_keys(wholes[a], wholes[b], datasets[a], datasets[b])
         if len(both):
             own = wholes[a].predictions
-            truth = own.recoded(datasets[a].task).truth[np.isin(wholes[a].items.keys, both)]
+            items = wholes[a].items
+            rows = np.isin(items.keys, both)
+            if items_recur(len(items.distinct), len(own)):
+                rows &= items.repeats == 0
+            truth = own.recoded(datasets[a].task).truth[rows]
             counts = np.bincount(truth, minlength=len(datasets[a].task.classes)).tolist()
             found.append(Overlap(datasets[a].name, datasets[b].name, counts))
     return found, shared.nnz - len(found) if len(found) == OVERLAPS_LISTED else 0
 
 
 def describe_overlaps(
-    overlaps: Sequence[Overlap], more: int, datasets: Sequence[Dataset]
+    overlaps: Sequence[Overlap], more: int, comparisons: Sequence[Comparison]
 ) -> Iterator[Finding]:
     """Says what is news: not what follows from one dataset's lying within another."""
-    named = {dataset.name: dataset for dataset in datasets}
+    named = {each.dataset.name: each.dataset for each in comparisons}
+    items_of = {each.dataset.name: each.size.items for each in comparisons}
     hosts = defaultdict(list)
     for overlap in overlaps:
-        if overlap.n == named[overlap.a].n:
+        if overlap.n == items_of[overlap.a]:
             hosts[overlap.a].append(overlap.b)
     partial = [each for each in overlaps if each.b not in hosts.get(each.a, ())]
     sizes = {frozenset((each.a, each.b)): each.n for each in partial}
@@ -111,7 +118,7 @@ def describe_overlaps(
             items = wording.items_by_class(each.counts, named[each.a].task)
             yield Finding("overlap", each.a, f"{each.a} and {each.b} share {items}.")
     for part, wholes in hosts.items():
-        text = f"All {named[part].n:,} items of {part} are in {wording.series(wholes)} too."
+        text = f"All {items_of[part]:,} items of {part} are in {wording.series(wholes)} too."
         yield Finding("overlap", part, text)
     if more:
         yield Finding("overlap", "", f"{more:,} more pairs of datasets share items.")

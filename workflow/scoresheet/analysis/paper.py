@@ -11,7 +11,7 @@ from scoresheet.analysis.library import Library
 from scoresheet.analysis.paper_plan import Block, RowRuns, plan_table
 from scoresheet.analysis.ranking import Entry, rank
 from scoresheet.findings import Finding
-from scoresheet.model import Task
+from scoresheet.model import Size, Task
 from scoresheet.settings import Config, Policy, Table
 from scoresheet.stats.metrics import title
 from scoresheet.stats.paired import Contender
@@ -22,7 +22,7 @@ class PaperDataset:
     """One of a table's datasets."""
 
     name: str
-    n: int
+    size: Size
     task: Task
     policy: Policy
 
@@ -33,6 +33,7 @@ class PaperColumn:
     title: str
     # One for each row, or None where it has no run. They are ranked among these rows alone.
     entries: list[Entry | None]
+    has_no_test: bool
 
 
 @dataclass(frozen=True)
@@ -100,14 +101,14 @@ def _block(block: Block, aligned: Callable[[str], Aligned]) -> PaperBlock:
 
     columns = []
     for metric in block.metrics:
-        entries = [entry(key, metric) for key in members]
+        entries, has_no_test = [entry(key, metric) for key in members], False
         if not others and sum(each.estimate(metric).value is not None for each in entries) > 1:
             board = rank(entries, contenders, metric, first.policy, first.scoring, first.ranking)
-            entries = board.entries
+            entries, has_no_test = board.entries, board.has_no_test
         found = {each.name: each for each in entries}
         titles = dict.fromkeys(title(metric, each.task) for each in (first, *others))
         cells = [found[_key(each)] if each else None for each in block.members]
-        columns.append(PaperColumn(metric, " or ".join(titles), cells))
+        columns.append(PaperColumn(metric, " or ".join(titles), cells, has_no_test))
     samples = [_sample(each.comparison) if each else None for each in block.members]
     return PaperBlock(block.heading, samples, columns)
 
@@ -117,4 +118,6 @@ def _key(member: RowRuns) -> str:
 
 
 def _sample(comparison: Comparison) -> PaperDataset:
-    return PaperDataset(comparison.dataset.name, comparison.n, comparison.task, comparison.policy)
+    return PaperDataset(
+        comparison.dataset.name, comparison.size, comparison.task, comparison.policy
+    )

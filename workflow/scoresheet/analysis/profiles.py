@@ -6,7 +6,7 @@ import numpy as np
 
 from scoresheet.model import Identity, Origin, Run, Task
 
-# A run with nine tenths of another's items all but surely has one of the other's lowest keys.
+# A run with nine tenths of another's items all but surely has one of the other's lowest hashes.
 _LOWEST_KEPT = 24
 
 
@@ -17,9 +17,10 @@ class Profile:
     origin: Origin
     task: Task
     identity: Identity
-    n: int
-    digest: int  # Equal for runs on the same items, in whatever order.
-    lowest: list[int]  # The lowest keys, in order.
+    rows: int
+    items: int
+    digest: int  # Equal for runs on the same items, in whatever order and however often.
+    lowest: list[int]  # The lowest hashes of its items, in order.
 
     @property
     def kind(self) -> tuple[bool, bool, bool]:
@@ -28,15 +29,16 @@ class Profile:
 
 
 def profile(run: Run) -> Profile:
-    keys = run.items.keys
-    kept = min(_LOWEST_KEPT, len(keys))
+    items = run.items.distinct
+    kept = min(_LOWEST_KEPT, len(items))
     return Profile(
         name=run.name,
         file=run.source.file,
         origin=run.origin,
         task=run.predictions.task,
         identity=run.items.identity,
-        n=len(keys),
-        digest=int(keys.sum()),
-        lowest=sorted(np.partition(keys, kept - 1)[:kept].tolist()),
+        rows=len(run.predictions),
+        items=len(items),
+        digest=int(items.sum()),
+        lowest=sorted(np.partition(items, kept - 1)[:kept].tolist()),
     )

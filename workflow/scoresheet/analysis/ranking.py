@@ -15,12 +15,16 @@ from scoresheet.stats.paired import Contender, differences
 
 @dataclass(frozen=True)
 class Pair:
-    """a against b, on the rows that both have a prediction for. Without a test, p is None."""
+    """a against b, on the items that both have a prediction for. Without a test, p is None."""
 
     a: str
     b: str
     metric: str
-    n: int = 0
+    n: int = 0  # This and the next two are as in `PairedTest`.
+    items: int = 0
+    by_item: bool = False
+    score_a: float | None = None  # On these items.
+    score_b: float | None = None
     difference: Estimate = field(default_factory=Estimate)  # a minus b, whichever way is better.
     p: float | None = None
     p_permutation: float | None = None
@@ -49,7 +53,7 @@ class Entry:
     share_answered: float  # This and the next are the least among its runs.
     share_of_items: float
     rank: tuple[int, int] | None = None  # The best and worst that it could be, if it has a score.
-    among_best: bool = False  # None beats it.
+    among_best: bool = False  # None beats it, and there is a test between it and the leader.
     against_baseline: Pair | None = None
 
     def estimate(self, metric: str) -> Estimate:
@@ -79,6 +83,18 @@ class Leaderboard:
     pairs: list[Pair]  # In the order of the entries, so the top two come first.
     leader_only: bool
 
+    @property
+    def untested(self) -> list[str]:
+        """Those that have a score, but no test against the leader."""
+        leader, *others = self.entries
+        tested = {pair.b for pair in self.pairs if pair.a == leader.name and pair.p is not None}
+        return [each.name for each in others if each.rank and each.name not in tested]
+
+    @property
+    def has_no_test(self) -> bool:
+        """Whether the leader has rivals, and can be tested against none of them."""
+        return 0 < len(self.untested) == sum(each.rank is not None for each in self.entries[1:])
+
     def renamed(self, names: Mapping[str, str]) -> Leaderboard:
         return replace(
             self,
@@ -101,7 +117,8 @@ def compare_pairs(
     found = differences(list(contenders.values()), indices, metric, scoring, alpha)
     tested = {
         (a, b): Pair(
-            *(a, b, metric, each.n, each.estimate, each.p, each.p_permutation),
+            *(a, b, metric, each.n, each.items, each.by_item, each.score_a, each.score_b),
+            *(each.estimate, each.p, each.p_permutation),
             only_a_right=each.only_a_right,
             only_b_right=each.only_b_right,
             detectable=each.detectable,
@@ -152,9 +169,15 @@ def rank(
     ]
     ranks = dict(zip(order, inference.rank_ranges(len(scored), wins), strict=False))
     ranked = [
-        replace(each, rank=ranks[each.name], among_best=ranks[each.name][0] == 1)
-        if each.name in ranks
-        else each
+        replace(each, rank=ranks.get(each.name))
         for each in sorted(entries, key=lambda entry: place[entry.name])
     ]
-    return Leaderboard(metric, policy, ranked, pairs, leader_only)
+    return _with_best_marked(Leaderboard(metric, policy, ranked, pairs, leader_only))
+
+
+def _with_best_marked(board: Leaderboard) -> Leaderboard:
+    """To be unbeaten says something only where there was a test to lose."""
+    unbeaten = {each.name for each in board.entries if each.rank and each.rank[0] == 1}
+    best = set() if board.has_no_test else unbeaten.difference(board.untested)
+    marked = [replace(each, among_best=each.name in best) for each in board.entries]
+    return replace(board, entries=marked)

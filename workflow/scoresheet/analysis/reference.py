@@ -25,8 +25,6 @@ class Ablation:
     column: str | None  # None for all the items.
     value: str | None
     pair: Pair
-    score: float | None
-    reference_score: float | None
 
 
 # A system's runs, or one run, by dataset.
@@ -74,9 +72,9 @@ def ablate(
             wanted, chosen = named[scope[0]].metric, [parts[home] for home in scope]
             for column, value, compared in [(None, None, chosen), *_slices(chosen)]:
                 metric, alpha = metric_on(compared, wanted), config.ranking.alpha
-                found = contrast(system, name, compared, metric, config.scoring, alpha)
+                pair = contrast(system, name, compared, metric, config.scoring, alpha)
                 families[column is not None, len(scope) > 1, scope, column].append(
-                    Ablation(scope, column, value, found.pair, found.score_a, found.score_b)
+                    Ablation(scope, column, value, pair)
                 )
     return [
         replace(each, pair=pair)
@@ -103,7 +101,12 @@ def _slices(parts: list[Shared]) -> Iterator[tuple[str, str, list[Shared]]]:
 
 
 def _pooled(parts: list[list[Predictions]]) -> list[Predictions]:
-    return [Predictions.joined(seed) for seed in zip(*parts, strict=True)]
+    """An item in two datasets is one unit, but its answers are paired within each dataset."""
+    apart = [
+        [run if run.items is None else replace(run, items=run.items + index) for run in runs]
+        for index, runs in enumerate(parts)
+    ]
+    return [Predictions.joined(seed) for seed in zip(*apart, strict=True)]
 
 
 def _rows_of(part: Shared, column: str, value: str) -> Bools:

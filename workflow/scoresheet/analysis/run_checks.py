@@ -36,7 +36,7 @@ def _answered(card: Scorecard) -> Iterator[tuple[str, str]]:
     if card.missing == card.n:
         yield "few_answers", "answers nothing: every prediction is missing."
     elif card.share_answered < 0.5:
-        yield "few_answers", f"answers {card.n - card.missing:,} of {card.n:,} items."
+        yield "few_answers", f"answers {card.n - card.missing:,} of {card.n:,} {card.row_noun}s."
 
 
 def _answers(raw: Predictions) -> Iterator[tuple[str, str]]:

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from scoresheet import wording
-from scoresheet.model import Estimate, Source, Task
+from scoresheet.model import Estimate, Source, Task, items_recur
 from scoresheet.refusal import Refusal
 from scoresheet.settings import Intervals, Policy
 from scoresheet.stats.metrics import HEADLINE, title
@@ -118,6 +118,11 @@ class Scorecard:
         return {name: (each.low, each.high) for name, each in self.estimates.items()}
 
     @property
+    def row_noun(self) -> str:
+        """What `n` counts. Rows that are sampled together may be repeats of one item."""
+        return "row" if items_recur(self.units or self.n, self.n) else "item"
+
+    @property
     def share_answered(self) -> float:
         return (self.n - self.missing) / self.n
 
@@ -165,8 +170,8 @@ class Scorecard:
         """Follows the run's name, where it has predictions without a score."""
         treatment = wording.policy(self.settings.missing, self.task)
         return (
-            f"has no score for {self.missing_scores:,} of {self.n:,} items. In ROC AUC and the "
-            f"other metrics of scores, those are {treatment}."
+            f"has no score for {self.missing_scores:,} of {self.n:,} {self.row_noun}s. In ROC AUC "
+            f"and the other metrics of scores, those are {treatment}."
         )
 
     def notes(self) -> list[str]:
@@ -218,7 +223,7 @@ class Scorecard:
         shown = [name for name in (*HEADLINE, "roc_auc") if name in self.estimates]
         width = max(len(title(name, self.task)) for name in shown)
         lines = [
-            f"Scorecard of {self.run or 'a run'}: {self.n:,} items, "
+            f"Scorecard of {self.run or 'a run'}: {self.n:,} {self.row_noun}s, "
             f"{wording.percent(self.share_answered)} answered. {self.class_note}",
             *(
                 f"  {title(name, self.task):<{width}} {wording.interval(self.estimates[name])}"

@@ -1,5 +1,6 @@
 """All that is said of one run alone."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,9 +18,9 @@ from scoresheet.analysis.scorecard import (
 from scoresheet.analysis.slices import Slice, score_slices
 from scoresheet.findings import Finding
 from scoresheet.installation import versions
-from scoresheet.model import NEGATIVE, POSITIVE, Predictions, Run, Task
+from scoresheet.model import NEGATIVE, POSITIVE, Predictions, Run, Source, Task
 from scoresheet.reading.hashes import count_distinct
-from scoresheet.settings import Policy, Scoring
+from scoresheet.settings import Config, Policy, Scoring
 from scoresheet.stats.counts import cells
 from scoresheet.stats.curves import Curves, curves
 from scoresheet.stats.inference import p_missing_by_class
@@ -39,6 +40,18 @@ class Scores:
 def policy_for(task: Task, missing: Policy | None) -> Policy:
     """A policy that the task lacks can have no effect: such a run is refused if it would."""
     return missing if missing in task.policies else task.default_policy
+
+
+def unused_threshold(config: Config, sources: Iterable[Source]) -> str | None:
+    """What to say if config gives a threshold, and none of these runs was scored by one."""
+    given = any(each.threshold is not None for each in (config, *config.overrides))
+    if not given or any(source.threshold is not None for source in sources):
+        return None
+    return (
+        "threshold has no effect here: it applies where a run has scores for a positive class, and "
+        "no predictions of its own. Leave it out, or give the scores alone. To set a file's "
+        "predictions aside, make columns.result null."
+    )
 
 
 def score_run(run: Run, scoring: Scoring) -> Scores:

@@ -14,7 +14,6 @@ from scoresheet.analysis.ranking import Pair, compare_pairs, corrected
 from scoresheet.analysis.slices import within_one_class
 from scoresheet.model import Bools, Groups, Predictions
 from scoresheet.settings import Policy, Scoring
-from scoresheet.stats.metrics import value
 
 # Of two datasets that overlap, so many of each one's best runs are compared with the other's.
 RUNS_ACROSS = 15
@@ -22,7 +21,7 @@ RUNS_ACROSS = 15
 
 @dataclass(frozen=True)
 class Shared:
-    """Two sides' predictions, one for each run, on the rows that both sides have."""
+    """Two sides' predictions, one for each run, on the items that both sides have."""
 
     a: list[Predictions]
     b: list[Predictions]
@@ -36,17 +35,13 @@ class Shared:
         return Shared([p.take(rows) for p in self.a], [p.take(rows) for p in self.b], slices)
 
     def answered(self) -> Shared:
-        """Only the rows that every run has a prediction for."""
-        return self.take(np.logical_and.reduce([each.answered for each in (*self.a, *self.b)]))
-
-
-@dataclass(frozen=True)
-class Contrast:
-    """A pair, with each side's score on the rows that were compared."""
-
-    pair: Pair
-    score_a: float | None
-    score_b: float | None
+        """Only the items that every run has a prediction for."""
+        masks = [
+            run.answered if run.items is None else np.isin(run.items, run.items[run.answered])
+            for run in (*self.a, *self.b)
+            if not run.answered.all()
+        ]
+        return self.take(np.logical_and.reduce(masks)) if masks else self
 
 
 @dataclass(frozen=True)
@@ -72,7 +67,7 @@ def share(
 ) -> Shared | None:
     """`a` and `b` are runs of the two datasets, which may be one. None if they share nothing."""
     runs = {name: library.run(name) for name in (*b, *a)}
-    wide_a, wide_b = (max(side, key=lambda name: len(runs[name].predictions)) for side in (a, b))
+    wide_a, wide_b = (max(side, key=lambda name: len(runs[name].items.distinct)) for side in (a, b))
     keys = shared_keys(runs[wide_a], runs[wide_b], of_a.dataset, of_b.dataset)
     if not len(keys):
         return None
@@ -80,7 +75,9 @@ def share(
     ours, theirs = ([aligned.predictions(run, policy) for run in side] for side in (a, b))
     columns = dict.fromkeys(column for run in runs.values() for column in run.slices)
     whole = Shared(ours, theirs, {name: aligned.groups(name) for name in columns})
-    return whole.take(np.isin(aligned.keys, keys, assume_unique=True))
+    # An item's first row has the item's own hash for its key, so this takes all its rows.
+    assert aligned.recurring is not None
+    return whole.take(np.isin(aligned.recurring, keys))
 
 
 def metric_on(parts: Sequence[Shared], wanted: str) -> str:
@@ -93,20 +90,14 @@ def metric_on(parts: Sequence[Shared], wanted: str) -> str:
 
 def contrast(
     a: str, b: str, parts: Sequence[Shared], metric: str, scoring: Scoring, alpha: float
-) -> Contrast:
+) -> Pair:
     """One side against the other, by their means over the parts. It is not yet corrected."""
     answered = [part.answered() for part in parts]
     if not all(answered):
-        return Contrast(Pair(a, b, metric), None, None)
+        return Pair(a, b, metric)
     sides = {"a": [part.a for part in answered], "b": [part.b for part in answered]}
     (pair,) = compare_pairs(sides, [("a", "b")], metric, scoring, alpha)
-    return Contrast(replace(pair, a=a, b=b), *(_mean(side, metric) for side in sides.values()))
-
-
-def _mean(side: list[list[Predictions]], metric: str) -> float | None:
-    scores = [[value(each, metric) for each in seeds] for seeds in side]
-    mean = float(np.mean([np.array(seeds, float).mean() for seeds in scores]))
-    return None if np.isnan(mean) else mean
+    return replace(pair, a=a, b=b)
 
 
 def shared_pairs(

@@ -9,6 +9,7 @@ from scoresheet.analysis.gate import check_gate
 from scoresheet.analysis.library import Library
 from scoresheet.analysis.paper import PaperTable, paper_tables
 from scoresheet.analysis.reference import Ablation, ablate, find_runs
+from scoresheet.analysis.scores import unused_threshold
 from scoresheet.analysis.shared import SharedPair, shared_pairs
 from scoresheet.analysis.systems import Mean, System, gather_systems, means
 from scoresheet.findings import Finding, by_kind
@@ -50,7 +51,7 @@ def summarise(
     datasets = [each.dataset for each in identified]
     wholes = [overlap.whole_run(each, library) for each in identified]
     overlaps, more = overlap.find_overlaps(datasets, wholes) if wholes[1:] else ([], 0)
-    findings += overlap.describe_overlaps(overlaps, more, datasets)
+    findings += overlap.describe_overlaps(overlaps, more, identified)
     findings += overlap.conflicting_labels(datasets, wholes)
 
     systems, reference = gather_systems(ordered), config.ranking.reference
@@ -95,6 +96,9 @@ def _unused_config(
     for name in sorted(config.datasets.rename.keys() - runs - {d.given_name for d in datasets}):
         text = f"datasets.rename: no dataset or run is named {name!r}."
         yield Finding("unused_config", name, text)
+    sources = [card.source for each in comparisons for card in each.cards.values()]
+    if sources and (problem := unused_threshold(config, sources)):
+        yield Finding("unused_config", "threshold", problem)
     files = {file.name for file in found.files}
     for override in config.overrides:
         pattern = override.runs

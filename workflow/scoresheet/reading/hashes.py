@@ -97,9 +97,9 @@ def count_distinct(values: Hashes | Ints) -> int:
     return len(distinct(values))
 
 
-def occurrences(values: Hashes | Ints) -> Ints:
-    """For each row, how many earlier rows have its value."""
-    order = np.argsort(values, kind="stable")
+def occurrences(values: Hashes | Ints, *sort_by: Hashes | Ints) -> Ints:
+    """For each row, how many rows with its value come before it: by `sort_by`, then by place."""
+    order = np.lexsort((*reversed(sort_by), values))
     ordered, places = values[order], np.arange(len(values))
     starts = np.concatenate([[True], ordered[1:] != ordered[:-1]])
     found = np.empty(len(values), np.int64)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scoresheet.model import Hashes, Identity, Items
+from scoresheet.model import Hashes, Identity, Ints, Items
 from scoresheet.reading import hashes, spellings
 from scoresheet.reading.classes import Truth
 from scoresheet.reading.frame import Frame
@@ -43,21 +43,27 @@ def identify(frame: Frame, truth: Truth | None) -> Identified:
     items = hashes.mixed(marks ^ context)
     if identity == "text" and not marks.all():
         items[marks == 0] = hashes.joined(items[marks == 0], hashes.occurrences(items[marks == 0]))
-    keys, units = items, None
+    repeats, units = None, None
     if identity != "position" and hashes.has_repeats(items):
-        keys, units = item_keys(items), items
+        repeats, units = _repeats(frame, items, columns["sample"]), items
     if clusters is not None:
         units = np.where(clusters == 0, items, hashes.mixed(clusters.copy()))
     if units is None and not frame.states("sample"):
         columns["sample"] = None
     ids = hashes.mixed(marks.copy()) if identity == "id" else None
-    return Identified(Items(identity, items, keys, texts, frame.sheet.rows, ids), units, columns)
+    found = Items(identity, items, item_keys(items, repeats), texts, frame.sheet.rows, ids, repeats)
+    return Identified(found, units, columns)
 
 
-def item_keys(items: Hashes) -> Hashes:
+def item_keys(items: Hashes, repeats: Ints | None) -> Hashes:
     """An item's own hash for its first row, and another for each repeat."""
-    again = hashes.occurrences(items)
-    return np.where(again > 0, hashes.joined(items, again), items)
+    return items if repeats is None else np.where(repeats, hashes.joined(items, repeats), items)
+
+
+def _repeats(frame: Frame, items: Hashes, sample: int | None) -> Ints:
+    """Numbers each item's rows by their sample and id, so that the file's order plays no part."""
+    columns = [index for index in (sample, *usual_ids(frame)[:1]) if index is not None]
+    return hashes.occurrences(items, *map(frame.ids, columns))
 
 
 def usual_ids(frame: Frame) -> list[int]:

@@ -37,7 +37,7 @@ def on_repeats(
 ) -> Iterator[tuple[str, str]]:
     """The kind and the text of each finding. A text follows the run's name."""
     yield from _on_pooling(frame, items, used)
-    if items.keys is items.items:
+    if items.repeats is None:
         return
     _, first, places, times = np.unique_all(items.items)
     if 2 * np.count_nonzero(times[places] > 1) > len(places):

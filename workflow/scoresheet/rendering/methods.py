@@ -60,8 +60,12 @@ def _sentences(comparison: Comparison) -> Iterator[str]:
         f"{comparison.noun.capitalize()}s were ranked by {comparison.metric_word}, with Holm's "
         f"correction within each dataset at a level of {comparison.ranking.alpha:g}."
     )
-    if board.pairs and any(0 < pair.n < comparison.n for pair in board.pairs):
+    if board.has_no_test:
+        yield f"The items allowed no test of the differences from the best {comparison.noun}."
+    if any(map(comparison.on_fewer_items, board.pairs)):
         yield "Each pair was compared on the items that both answered."
+    if any(pair.by_item for pair in board.pairs):
+        yield "Runs with different numbers of answers to an item were compared by each item's mean."
     if board.leader_only:
         yield "Each was compared with the leader only, with the correction taken over all pairs."
     if board.pairs and dataset.identity == "position":

@@ -11,7 +11,7 @@ from scoresheet.stats.measure import only_one_right
 from scoresheet.stats.metrics import Metric
 from scoresheet.stats.ranks import RocAuc
 from scoresheet.stats.sample import Sample, present
-from scoresheet.stats.sides import Contender, Sides, Units, sides_of
+from scoresheet.stats.sides import Contender, Selection, Sides, Units, sides_of
 from scoresheet.stats.sums import Sums
 
 # Sides times units: 128 MB.
@@ -23,7 +23,10 @@ _DIFFERENCES_AT_ONCE = 2**16
 class Gaps:
     pairs: Ints  # Their places among all pairs.
     spread: Spread
+    scores: Floats  # Two rows: a's and b's.
     rows: Ints
+    items: Ints
+    by_item: Bools
     withheld: Bools
 
 
@@ -72,7 +75,9 @@ def _of_block(
     units: Units,
     metric: Metric,
 ) -> Gaps:
-    shared = [[x & y for x, y in zip(masks[a], masks[b], strict=True)] for a, b in keys]
+    shared = [
+        list(map(Selection.shared, masks[a], masks[b], units.items, strict=True)) for a, b in keys
+    ]
     sides = sides_of([contenders[own] for own, _ in keys], shared, units, metric)
     index, a, b = np.array(block).T
     *moments, largest = _moments(sides, a, b)
@@ -90,7 +95,10 @@ def _of_block(
         # DeLong's test is by the normal distribution.
         spread = replace(spread, freedom=np.where(clustered | (count < 2), spread.freedom, np.inf))
     spread = spread.with_seeds(*(sides.seeds[a] + sides.seeds[b]).T)
-    return Gaps(index, spread, sides.rows[a], sides.too_sparse[a] | sides.too_sparse[b])
+    counts = np.array([[(each.n, each.items, each.by_item) for each in side] for side in shared])
+    rows, items, by_item = counts.sum(1)[a].T
+    scores, withheld = np.array([of_a.value, of_b.value]), sides.too_sparse[a] | sides.too_sparse[b]
+    return Gaps(index, spread, scores, rows, items, by_item > 0, withheld)
 
 
 def _moments(sides: Sides, a: Ints, b: Ints) -> Floats:
@@ -123,4 +131,5 @@ def of_joint_counts(joint: Ints, chosen: Ints, task: Task, measure: Sums) -> Gap
     change = (a.change - b.change).reshape(-1, 8) * (count > 0)
     moments, rows = [(count * change).sum(1), (count * change**2).sum(1)], count.sum(1)
     spread = Spread.of(a.value - b.value, rows, moments, only_one_right(a, b))
-    return Gaps(chosen, spread, rows.astype(np.int64), np.zeros(len(count), bool))
+    n, never = rows.astype(np.int64), np.zeros(len(count), bool)
+    return Gaps(chosen, spread, np.array([a.value, b.value]), n, n, by_item=never, withheld=never)

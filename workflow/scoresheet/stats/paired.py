@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scoresheet.model import Estimate, Floats, Ints, Predictions
+from scoresheet.model import Bools, Estimate, Floats, Ints, Predictions
 from scoresheet.settings import Scoring
 from scoresheet.stats import bootstrap, gaps, permutation
 from scoresheet.stats.intervals import as_estimates, estimates
@@ -14,7 +14,7 @@ from scoresheet.stats.joint import as_two_classes, joint_counts, only_right
 from scoresheet.stats.measure import optional
 from scoresheet.stats.metrics import METRICS, available
 from scoresheet.stats.sample import present, sample_of
-from scoresheet.stats.sides import Contender, Units, sides_of
+from scoresheet.stats.sides import Contender, Selection, Units, sides_of
 from scoresheet.stats.sums import Sums
 
 __all__ = ["Contender", "PairedTest", "difference_level", "differences", "mean_estimate"]
@@ -25,12 +25,16 @@ _TIE = 1e-14
 
 @dataclass(frozen=True)
 class PairedTest:
-    """a's score less b's, on the `n` rows that both have."""
+    """a's score less b's, on the items that both have."""
 
     estimate: Estimate
+    score_a: float | None
+    score_b: float | None
     p: float | None
     p_permutation: float | None  # The exact part of `p`, where there is one.
-    n: int
+    n: int  # The rows that were paired or, if `by_item`, the items.
+    items: int
+    by_item: bool  # They differ in their answers to an item, so each item's mean was compared.
     only_a_right: int | None
     only_b_right: int | None
     # The least difference that these items would show four times in five. None if there is none.
@@ -63,15 +67,18 @@ def differences(
     if len(left):
         blocks += gaps.of_contenders(contenders, both, left, units, entry)
 
-    found, rows = np.full((5, len(both)), np.nan), np.zeros(len(both), np.int64)
+    found, scores = np.full((5, len(both)), np.nan), np.full((2, len(both)), np.nan)
+    (rows, items), by_item = np.zeros((2, len(both)), np.int64), np.zeros(len(both), bool)
     for block in blocks:
         spread = block.spread
         tested = [*spread.difference_ends(level), spread.p_values(), spread.detectable(alpha)]
         found[:, block.pairs] = [spread.value, *np.where(block.withheld, np.nan, tested)]
-        rows[block.pairs] = block.rows
+        scores[:, block.pairs], by_item[block.pairs] = block.scores, block.by_item
+        rows[block.pairs], items[block.pairs] = block.rows, block.items
     value, low, high, p, detectable = found
     value[np.abs(value) < _TIE] = 0
-    exact[np.isnan(value)] = np.nan
+    # The exact test and the percentile bootstrap pair rows with rows.
+    exact[np.isnan(value) | by_item] = np.nan
     p = np.where(exact > p, exact, p)
 
     # Where the exact test is the stricter, the interval follows it.
@@ -79,7 +86,7 @@ def differences(
     low = np.maximum(np.where(doubt, np.minimum(low, 0), low), -span)
     high = np.minimum(np.where(doubt, np.maximum(high, 0), high), span)
     if scoring.intervals.method == "percentile":
-        defined = np.flatnonzero(~np.isnan(value))
+        defined = np.flatnonzero(~np.isnan(value) & ~by_item)
         for index in np.intersect1d(_within(both, plain), defined).tolist():
             draws = _draws([plain[side] for side in pairs[index]], value[index], metric, scoring)
             low[index], high[index] = bootstrap.central(draws, level)
@@ -89,10 +96,13 @@ def differences(
 
     columns = zip(
         as_estimates(value, low, high),
+        *map(optional, scores),
         optional(p),
         optional(exact),
         rows.tolist(),
-        *_only_right(plain, both),
+        items.tolist(),
+        by_item.tolist(),
+        *_only_right(plain, both, by_item),
         optional(np.where(detectable <= span, detectable, np.nan)),
         strict=True,
     )
@@ -106,8 +116,9 @@ def mean_estimate(contender: Contender, metric: str, scoring: Scoring) -> Estima
     if not _has(contender, metric):
         return Estimate()
     entry = METRICS[metric].ranged_for(*(seeds[0].task for seeds in contender))
-    masks = gaps.answered_rows(contender, entry)
-    side = sides_of([contender], [masks], Units.of(contender), entry)
+    masks, units = gaps.answered_rows(contender, entry), Units.of(contender)
+    answered = list(map(Selection.shared, masks, masks, units.items, strict=True))
+    side = sides_of([contender], [answered], units, entry)
     moments = side.change.sum(1), (side.change**2).sum(1)
     value = side.reach.value
     spread = Spread.of(
@@ -148,11 +159,14 @@ def _of_two_classes(
     return exact, [gaps.of_joint_counts(joint, chosen, runs[0].task, measure)]
 
 
-def _only_right(plain: dict[int, Predictions], pairs: Ints) -> list[list[int | None]]:
+def _only_right(
+    plain: dict[int, Predictions], pairs: Ints, by_item: Bools
+) -> list[list[int | None]]:
     runs = {each: p for each, p in plain.items() if "accuracy" in available(p)}
     counts, chosen = np.full((len(pairs), 2), None), _within(pairs, runs)
     if len(chosen):
         counts[chosen] = only_right(list(runs.values()), np.searchsorted(list(runs), pairs[chosen]))
+    counts[by_item] = None
     return [each.tolist() for each in counts.T]
 
 

@@ -164,8 +164,17 @@ def only(p: Predictions, field: Field) -> Predictions:
     return replace(p, **others)
 
 
-def sample_of(p: Predictions, field: Field, part: Ints | None = None, parts: int = 1) -> Sample:
-    """Of the rows that have the field and, if parts are given, a part other than -1."""
+def sample_of(
+    p: Predictions,
+    field: Field,
+    part: Ints | None = None,
+    parts: int = 1,
+    weights: Floats | None = None,
+) -> Sample:
+    """Of the rows that have the field and, if parts are given, a part other than -1.
+
+    With `weights`, which need units and are at least 1, a row counts as that many.
+    """
     p, kept = only(p, field), present(p, field)
     if part is not None:
         kept &= part >= 0
@@ -186,12 +195,15 @@ def sample_of(p: Predictions, field: Field, part: Ints | None = None, parts: int
     kinds, kind = numbered(keys)
     names, name = numbered(p.units)
     units, unit = numbered(name if part is None else part * len(names) + name)
-    entries, weight = counted(kind * len(units) + unit)
+    entry = kind * len(units) + unit
+    entries, weight = counted(entry)
     row_kind, row_unit = np.divmod(entries, len(units))
     row_part = kinds[row_kind] // outcomes
     # A file that is written five times over is the file written once.
     starts = np.flatnonzero(np.diff(row_part, prepend=-1))
     copies = np.gcd.reduceat(weight.astype(np.int64), starts)
+    if weights is not None:
+        weight = add_up(np.searchsorted(entries, entry), weights[kept], len(entries))
     weight /= np.repeat(copies, np.diff(starts, append=len(weight)))
     if weight.sum() == len(units):
         return single_rows(kinds, add_up(row_kind, weight, len(kinds)))

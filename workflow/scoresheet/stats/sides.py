@@ -26,6 +26,7 @@ class Units:
     count: int
     of_rows: list[Ints]  # By dataset.
     clustered: list[bool]
+    items: list[Ints | None]  # By dataset: each row's item, numbered, if some have several rows.
 
     @classmethod
     def of(cls, contender: Contender) -> Units:
@@ -35,7 +36,36 @@ class Units:
         numbers = numbered(np.concatenate(given))[1] if given else np.arange(sum(lengths))
         of_rows = np.split(numbers, np.cumsum(lengths)[:-1])
         clustered = [bool(np.bincount(each).max(initial=0) > 1) for each in of_rows]
-        return cls(int(numbers.max(initial=-1)) + 1, of_rows, clustered)
+        items = [
+            numbered(p.items)[1] if several_rows and p.items is not None else None
+            for p, several_rows in zip(runs, clustered, strict=True)
+        ]
+        return cls(int(numbers.max(initial=-1)) + 1, of_rows, clustered, items)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The rows of one dataset on which a side is scored, as far as it has answered them."""
+
+    rows: Bools
+    items: int
+    by_item: bool = False  # Each item counts once, however many answers a run has for it.
+
+    @classmethod
+    def shared(cls, a: Bools, b: Bools, items: Ints | None) -> Selection:
+        """From the rows that each of two sides has answered: all rows of the items that both have.
+
+        Where the two have answered the same rows of those items, each row counts once.
+        """
+        if items is None:
+            return cls(both := a & b, int(np.count_nonzero(both)))
+        in_both = (np.bincount(items, a) > 0) & (np.bincount(items, b) > 0)
+        rows = in_both[items] & (a | b)
+        return cls(rows, int(np.count_nonzero(in_both)), by_item=bool((a != b)[rows].any()))
+
+    @property
+    def n(self) -> int:
+        return self.items if self.by_item else int(np.count_nonzero(self.rows))
 
 
 @dataclass(frozen=True)
@@ -46,7 +76,6 @@ class Sides:
     change: Floats  # And for each unit, when that one is left out.
     size_bias: Floats
     units: Ints
-    rows: Ints
     unit_steps: Floats  # The fall and the rise for one added unit.
     # The variance of the mean over seeds, and its square over its degrees of freedom.
     seeds: Floats
@@ -55,9 +84,12 @@ class Sides:
 
 
 def sides_of(
-    contenders: Sequence[Contender], masks: Sequence[Sequence[Bools]], units: Units, metric: Metric
+    contenders: Sequence[Contender],
+    selections: Sequence[Sequence[Selection]],
+    units: Units,
+    metric: Metric,
 ) -> Sides:
-    """`masks` is indexed [contender][dataset], and tells which rows to score."""
+    """`selections` is indexed [contender][dataset]."""
     count, datasets = len(contenders), len(units.of_rows)
     change, held = np.zeros((count, units.count)), np.zeros((count, units.count), bool)
     size_bias, (sparse, clustered) = np.zeros(count), np.zeros((2, count), bool)
@@ -72,8 +104,9 @@ def sides_of(
         by_row.append(np.zeros((count, 2, max(len(task.classes), 1))))
         for block in _blocks(runs, measure.field):
             side = np.array([side for side, _ in block])
-            kept = np.array([masks[s][dataset] & present(p, measure.field) for s, p in block])
-            sample, own, unit = _stacked([p for _, p in block], measure.field, kept, units, dataset)
+            chosen = [selections[each][dataset] for each, _ in block]
+            stacked = [p for _, p in block]
+            sample, own, unit = _stacked(stacked, measure.field, chosen, units, dataset)
             influence, share = measure.influence(sample), shares[side]
 
             part = sample.unit_part[own]
@@ -98,7 +131,6 @@ def sides_of(
         change=change,
         size_bias=size_bias,
         units=held.sum(1),
-        rows=np.array([sum(map(np.count_nonzero, each)) for each in masks]),
         unit_steps=by_unit.max(0),
         seeds=np.stack(seeds, 1),
         too_sparse=sparse,
@@ -115,17 +147,35 @@ def _blocks(
 
 
 def _stacked(
-    runs: Sequence[Predictions], field: Field, kept: Bools, units: Units, dataset: int
+    runs: Sequence[Predictions],
+    field: Field,
+    chosen: Sequence[Selection],
+    units: Units,
+    dataset: int,
 ) -> tuple[Sample, Ints, Ints]:
     """A sample with a part for each run. Then each part's units: its number for them, and ours."""
+    kept = np.array([each.rows & present(p, field) for each, p in zip(chosen, runs, strict=True)])
     part, row = np.nonzero(kept)
+    weights = None
+    if (items := units.items[dataset]) is not None and any(each.by_item for each in chosen):
+        by_item = np.array([each.by_item for each in chosen])
+        weights = np.where(by_item[part], _even_weights(part, items[row]), 1.0)
     unit, clustered = units.of_rows[dataset][row], units.clustered[dataset]
     given: dict[str, Any] = {field: np.array([getattr(p, field) for p in runs])[kept]}
     hashes = unit.astype(np.uint64) if clustered else None
     stacked = Predictions(runs[0].task, runs[0].truth[row], units=hashes, **given)
-    sample = sample_of(stacked, field, part, len(runs))
+    sample = sample_of(stacked, field, part, len(runs), weights)
     one_each = examples(*numbered(part * units.count + unit)) if clustered else slice(None)
     return sample, sample.find_units()[one_each], unit[one_each]
+
+
+def _even_weights(part: Ints, item: Ints) -> Floats:
+    """For each row, the weight that makes its item as heavy as the part's most repeated item."""
+    keys = numbered(part * (item.max(initial=0) + 1) + item)[1]
+    repeats = np.bincount(keys)[keys]
+    most = np.zeros(part.max(initial=0) + 1)
+    np.maximum.at(most, part, repeats)
+    return most[part] / repeats
 
 
 def _over_seeds(scores: list[list[float]]) -> tuple[float, float, float]:

@@ -19,6 +19,7 @@ from scoresheet.reading.formats.json_values import (
     decoded,
     lines_of_records,
 )
+from scoresheet.reading.formats.limits import check_rows_of_text
 from scoresheet.reading.formats.logs import inspect_log, lm_eval_log
 from scoresheet.reading.formats.logs.inspect_schema import Log
 from scoresheet.reading.formats.parts import fitting
@@ -41,6 +42,7 @@ def read(content: Content, reading: Reading, expected: Expected) -> list[Sheet]:
     elif _ARRAY_OR_SPREAD.match(data) or _ONE_LINE.fullmatch(data):
         sheets = _document(decoded(data, limits), content.path, limits, expected)
     else:
+        check_rows_of_text(text.file, limits, not_rows=0, quoting=False)
         sheets = _sheets(partial(lines_of_records, data, limits), content.path, limits)
     return [replace(sheet, notes=notes + sheet.notes) for sheet in sheets]
 

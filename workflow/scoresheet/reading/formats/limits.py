@@ -4,6 +4,7 @@ import io
 from collections.abc import Sequence
 from typing import BinaryIO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -14,6 +15,8 @@ from scoresheet.settings import Limits
 
 _LONGEST_CELLS_PER_LINE = 10
 _BYTES_AT_ONCE = 2**16
+_BYTES_COUNTED_AT_ONCE = 2**18
+_LF, _CR, _QUOTE = b'\n\r"'
 _BYTES_PER_CELL = 8  # What even an empty one takes.
 
 
@@ -23,6 +26,35 @@ def check_unpacked(size: int, limits: Limits) -> None:
             f"unpacked, it is past the limit of {limits.file_mb:,g} MB. Raise limits.file_mb in "
             "the config."
         )
+
+
+def check_rows(rows: int, limits: Limits) -> None:
+    if rows > limits.rows:
+        raise Refusal(
+            f"it has more rows than the limit of {limits.rows:,}. Score a sample of them, or raise "
+            "limits.rows in the config."
+        )
+
+
+def check_rows_of_text(file: BinaryIO, limits: Limits, *, not_rows: int, quoting: bool) -> None:
+    """Counts the lines that are not empty, which is many times quicker than to parse them.
+
+    Up to `not_rows` of them may be a title or a header. With `quoting`, a line break between
+    quotes ends no row.
+    """
+    left, rows, quotes, ended = file.seek(0, io.SEEK_END), -not_rows, 0, True
+    file.seek(0)
+    # A row takes two bytes at least, so the count stops once the rest cannot pass the limit.
+    while rows + left // 2 > limits.rows and (data := file.read(_BYTES_COUNTED_AT_ONCE)):
+        block = np.frombuffer(data, np.uint8)
+        breaks = np.concatenate([[ended], (block == _LF) | (block == _CR)])
+        ends = np.flatnonzero(breaks[1:] > breaks[:-1])
+        if quoting:
+            places = np.flatnonzero(block == _QUOTE)
+            ends = ends[(quotes + np.searchsorted(places, ends)) % 2 == 0]
+            quotes += len(places)
+        left, rows, ended = left - len(data), rows + len(ends), breaks[-1]
+        check_rows(rows, limits)
 
 
 def check_shape(rows: int, columns: int, limits: Limits, within: Sequence[str] = ()) -> None:

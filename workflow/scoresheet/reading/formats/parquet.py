@@ -14,7 +14,7 @@ from scoresheet.arrow import from_numpy, to_numpy
 from scoresheet.reading.formats import kinds
 from scoresheet.reading.formats.content import Content
 from scoresheet.reading.formats.fields import Field, Place, Stack, array_of, flattened
-from scoresheet.reading.formats.limits import check_depth, check_shape, check_unpacked
+from scoresheet.reading.formats.limits import check_depth, check_rows, check_shape, check_unpacked
 from scoresheet.reading.sheet import Expected, Sheet, listing
 from scoresheet.refusal import Refusal
 from scoresheet.settings import Limits, Reading
@@ -48,6 +48,7 @@ def read(content: Content, reading: Reading, expected: Expected) -> list[Sheet]:
 def _batches(data: pa.Buffer, limits: Limits) -> Iterator[pa.RecordBatch]:
     """Texts that repeat come as codes, so that their size is known before it is taken."""
     about = pq.read_metadata(pa.BufferReader(data))
+    check_rows(about.num_rows, limits)
     check_shape(about.num_rows, about.num_columns, limits)
     groups = [
         [group.column(index) for index in range(about.num_columns)]

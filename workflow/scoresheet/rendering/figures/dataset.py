@@ -67,6 +67,8 @@ def _forest(comparison: Comparison) -> Picture:
                 axes, [scores[i] for i in own], [y[i] for i in own], BLUE, filled=best
             )
     key = ["Filled points cannot be told from the best."] * (len(ranked) > 1)
+    if comparison.board().has_no_test:
+        key = ["These items allow no test of the differences."]
     if seeded:
         seeds = [(x, y[i] + 0.3) for i, each in enumerate(entries) for x in each.scores]
         across, down = np.array(seeds, float).T

@@ -10,7 +10,7 @@ from scoresheet.rendering.figures.lettering import labels
 
 
 def on_run(card: Scorecard) -> str:
-    note = wording.count(card.n, "item")
+    note = wording.count(card.n, card.row_noun)
     if card.missing:
         treatment = wording.policy(card.settings.missing, card.task)
         note += f", {wording.percent(card.share_answered)} answered (the rest {treatment})"
@@ -18,7 +18,7 @@ def on_run(card: Scorecard) -> str:
 
 
 def on_dataset(comparison: Comparison, shown: int, total: int, noun: str) -> str:
-    note = f"{wording.count(comparison.n, 'item')}."
+    note = f"{wording.size(comparison.size)}."
     if any(card.missing for card in comparison.cards.values()):
         note += f" Missing predictions are {wording.policy(comparison.policy, comparison.task)}."
     return note + (f" The best {shown} of {wording.count(total, noun)}." if total > shown else "")

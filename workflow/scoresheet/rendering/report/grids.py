@@ -168,6 +168,5 @@ def _heat(cell: Cell) -> str:
         return f"<td>{escape(cell.text)}</td>"
     value, low, high = (wording.number(each, 2) for each in vars(cell.estimate).values())
     ends = "" if cell.estimate.low is None else f" <small>{low}–{high}</small>"
-    return (
-        f'<td data-value="{cell.value:.4g}" style="--v:{min(cell.value, 1):.2f}">{value}{ends}</td>'
-    )
+    shade = min(max(cell.value, 0), 1)
+    return f'<td data-value="{cell.value:.4g}" style="--v:{shade:.2f}">{value}{ends}</td>'

@@ -44,7 +44,8 @@ def pair_figures(pair: Pair) -> str:
     """As text, so that the script rounds nothing otherwise than the tables do."""
     gap, number = pair.difference, wording.number
     ends = "|" if gap.low is None else f"{number(gap.low)}|{number(gap.high)}"
-    return f"{pair.n}|{number(gap.value)}|{ends}|{_p(pair.p)}|{_p(pair.p_holm)}|{pair.outcome}"
+    test = f"{_p(pair.p)}|{_p(pair.p_holm)}|{pair.outcome}"
+    return f"{pair.items}|{number(gap.value)}|{ends}|{test}{'|by item' * pair.by_item}"
 
 
 @lru_cache(4096)

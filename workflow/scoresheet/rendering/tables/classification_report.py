@@ -17,7 +17,7 @@ from scoresheet.stats.metrics import title
 def classification_report(card: Scorecard) -> str:
     task, cells = card.task, tuple(card.cells)
     notes = [
-        f"{card.n - card.missing:,} of {card.n:,} items were answered.",
+        f"{card.n - card.missing:,} of {card.n:,} {card.row_noun}s were answered.",
         f"Missing predictions are {wording.policy(card.settings.missing, task)}.",
     ]
     if card.missing == card.n and card.settings.missing == "drop":

@@ -91,6 +91,7 @@ def reference_table(summary: Summary) -> pa.Table:
         vars(each)
         | _pair(each.pair, "system", "reference")
         | {"dataset": mean_name(each.datasets), "column": column_name(each.column)}
+        | {"score": each.pair.score_a, "reference_score": each.pair.score_b}
         for each in summary.ablations
     )
     names = ["dataset", "system", "reference", "column", "value", "score", "reference_score"]
@@ -113,7 +114,7 @@ def _runs(comparison: Comparison) -> Iterator[Record]:
         if against := entry.against_baseline:
             record |= {
                 "baseline": against.b,
-                "baseline_score": comparison.baselines[0].estimate(comparison.metric).value,
+                "baseline_score": against.score_b,
                 "baseline_p_holm": against.p_holm,
                 "beats_baseline": None if beats is None else beats == 1,
                 "baseline_outcome": None if beats is None else OUTCOMES[beats],

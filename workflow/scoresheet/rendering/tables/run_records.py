@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from scoresheet.analysis.scorecard import Scorecard
 from scoresheet.analysis.scores import Scores
-from scoresheet.analysis.slices import SLICE_METRICS
+from scoresheet.analysis.slices import SLICE_METRICS, in_slice_order
 from scoresheet.rendering.tables.columns import (
     column_name,
     column_of,
@@ -32,14 +32,13 @@ class Confused:
 
 
 def slices_table(runs: Iterable[Scores]) -> pa.Table:
+    slices = [(run.card.run, each) for run in runs for each in run.slices]
     rows = (
-        vars(each)
-        | flat(each.estimates)
-        | {"run": run.card.run, "column": column_name(each.column)}
-        for run in runs
-        for each in run.slices
+        vars(each) | flat(each.estimates) | {"run": run, "column": column_name(each.column)}
+        for run, each in slices
     )
-    return table_of(["run", "column", "value", "n", "missing", *with_bounds(SLICE_METRICS)], rows)
+    metrics = in_slice_order(set(SLICE_METRICS).union(*(each.estimates for _, each in slices)))
+    return table_of(["run", "column", "value", "n", "missing", *with_bounds(metrics)], rows)
 
 
 def per_class_table(cards: Iterable[Scorecard]) -> pa.Table:

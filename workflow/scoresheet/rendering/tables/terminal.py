@@ -30,7 +30,7 @@ def overview(summary: Summary) -> str:
     for grid in layouts.reference_grids(summary)[:DATASETS_SHOWN]:
         blocks.append(_block(grid.caption.partition(", on the items")[0] + ".", grid, "system"))
     if comparisons:
-        blocks.append("\n".join(map(_wrapped, _how_read(comparisons))))
+        blocks.append("\n".join(map(_wrapped, _how_read(summary))))
     if lines := list(_findings(summary)):
         blocks.append("\n".join(map(wording.printable, lines)))
     return "\n\n".join(blocks)
@@ -46,7 +46,7 @@ def errors(summary: Summary) -> list[str]:
 
 
 def _dataset(comparison: Comparison) -> str:
-    size = wording.count(comparison.n, "item")
+    size = wording.size(comparison.size)
     heading = _heading(f"{comparison.dataset.name} ({size})", verdict(comparison))
     beneath = [
         wording.series([wording.number(each) for each in entry.scores], SEEDS_SHOWN)
@@ -61,8 +61,12 @@ def _heading(subject: str, said: Verdict) -> str:
     return f"{subject}: {' '.join(filter(None, [said.leader, said.sentence]))}"
 
 
-def _how_read(comparisons: Sequence[Comparison]) -> Iterator[str]:
-    yield f"* cannot be told from the best. Missing predictions are {treatment_in(comparisons)}."
+def _how_read(summary: Summary) -> Iterator[str]:
+    comparisons = summary.comparisons
+    boards = [*(each.board() for each in comparisons), *(mean.board for mean in summary.means)]
+    starred = any(entry.among_best for board in boards for entry in board.entries)
+    star = "* cannot be told from the best. " if starred else ""
+    yield f"{star}Missing predictions are {treatment_in(comparisons)}."
     notes: dict[str, dict[str, None]] = {}
     roles: dict[str, dict[str, None]] = {}
     for comparison in comparisons:

@@ -16,7 +16,7 @@ from scoresheet.reading.formats.delimited.body import Body
 from scoresheet.reading.formats.delimited.header import find_header
 from scoresheet.reading.formats.delimited.regular import parse_regular
 from scoresheet.reading.formats.likeness import SEARCHED_ROWS, Likeness, skip_above_header
-from scoresheet.reading.formats.limits import check_lines, check_shape
+from scoresheet.reading.formats.limits import check_lines, check_rows_of_text, check_shape
 from scoresheet.reading.sheet import Expected, Sheet
 from scoresheet.refusal import Refusal
 from scoresheet.settings import Limits, Reading
@@ -27,6 +27,7 @@ _FIELD_LIMIT_LOCK = threading.Lock()
 def read(content: Content, reading: Reading, expected: Expected) -> list[Sheet]:
     text, notes = as_utf8(content, reading.encoding)
     check_lines(text.file, reading.limits)
+    check_rows_of_text(text.file, reading.limits, not_rows=SEARCHED_ROWS, quoting=True)
     try:
         with _field_limit(int(reading.limits.cell_mb * 1e6)):
             return [_parse(text, notes, reading.limits, expected)]

@@ -6,8 +6,8 @@ function findPair(pairs, a, b) {
   const found = pairs.find(([x, y]) => (x === a && y === b) || (x === b && y === a));
   if (!found) return null;
   const [x, , figures, metric, onlyX, onlyY, policy, treatment] = found;
-  const [n, gap, low, high, p, holm, outcome] = figures.split("|");
-  const both = { n: Number(n), p, holm, metric, policy, treatment };
+  const [n, gap, low, high, p, holm, outcome, byItem] = figures.split("|");
+  const both = { n: Number(n), p, holm, metric, policy, treatment, byItem };
   if (x === a) return { ...both, outcome: Number(outcome), gap, low, high, fixed: onlyX, broken: onlyY };
   return {
     ...both,
@@ -31,6 +31,7 @@ function pairSentence(a, b, pair, metric, items) {
     element("b", {}, pair.p ? `${a} ${verdict} ${b}.` : `There is no test of ${a} against ${b}.`),
     ` On ${counted(pair.n, items)}, the difference in ${metric} is ${pair.gap}${interval}`,
     pair.p ? ` (p ${pair.p}; corrected, p ${pair.holm}).` : ".",
+    pair.byItem ? " They differ in their numbers of answers, so each item’s mean is compared." : "",
   ];
 }
 
@@ -65,7 +66,8 @@ function withinDataset(a, b) {
   }
   sentences.at(-1).push(` ${policySentence([dataset])}`);
   const counts = dataset.fixed[policy];
-  return { sentences, policy, fixed: counts?.[a.index][b.index], broken: counts?.[b.index][a.index] };
+  const [fixed, broken] = [counts?.[a.index][b.index], counts?.[b.index][a.index]];
+  return { sentences, policy, fixed, broken, byItem: pair?.byItem };
 }
 
 function acrossDatasets(a, b) {
@@ -117,10 +119,10 @@ function showVersus(section, asked) {
       gone ? `The run “${gone}” is not in this page.` : "These runs share no items to compare them on.",
     );
   }
-  const { sentences, policy, fixed, broken } = (a.dataset === b.dataset ? withinDataset : acrossDatasets)(
-    a,
-    b,
-  );
+  const compare = a.dataset === b.dataset ? withinDataset : acrossDatasets;
+  const { sentences, policy, fixed, broken, byItem } = compare(a, b);
+  // The lists pair one answer with one answer.
+  section.querySelector(".halves").hidden ||= Boolean(byItem);
   conclusion.replaceChildren(...sentences.map((sentence) => element("p", {}, ...sentence)));
   showDisputed(document.getElementById("fixed"), `Fixed by ${a.name}`, a, b, policy, fixed);
   showDisputed(document.getElementById("broken"), `Broken by ${a.name}`, b, a, policy, broken);

@@ -17,11 +17,8 @@ _BEATS = {1: "yes", 0: "not shown", -1: "worse"}
 
 def standings_grid(comparison: Comparison, policy: Policy | None = None) -> Grid:
     """The comparison table, with a row for each entry of the board: systems, if there are seeds."""
-    entries, task, seeded = (
-        comparison.board(policy).entries,
-        comparison.task,
-        comparison.dataset.seeded,
-    )
+    board, task, seeded = comparison.board(policy), comparison.task, comparison.dataset.seeded
+    entries = board.entries
     columns = parts.ranked(entries, comparison.metric, comparison.metric_title, systems=seeded)
     # By heading, the metric beneath it.
     metrics = {title(name, task): name for name in comparison.metrics[1:]}
@@ -42,13 +39,17 @@ def standings_grid(comparison: Comparison, policy: Policy | None = None) -> Grid
         ]
         for each in comparison.baselines
     ]
-    units = f" in {comparison.units:,} independent units" if comparison.units < comparison.n else ""
+    size = wording.size(comparison.size)
+    if comparison.units < comparison.size.items:
+        size += f" in {comparison.units:,} independent units"
     lower = "" if METRICS[comparison.metric].higher_is_better else ", where lower is better"
-    caption = (
-        f"{comparison.dataset.name}: {wording.count(comparison.n, 'item')}{units}, "
-        f"{_conditions(comparison, policy)}. {comparison.noun.capitalize()}s in bold cannot be "
-        f"told from the best by {comparison.metric_word}{lower}."
-    )
+    bold = parts.on_bold(board, comparison.noun, f"the best by {comparison.metric_word}{lower}")
+    caption = f"{comparison.dataset.name}: {size}, {_conditions(comparison, policy)}. {bold}"
+    if any(comparison.on_fewer_items(each.against_baseline) for each in entries):
+        caption += (
+            f" The baselines are scored on all items, but each {comparison.noun} is tested against "
+            "the one that does best on the items that it answered."
+        )
     if seeded:
         caption += " Scores are means over seeds, and intervals cover both items and seeds."
     return parts.grid_of(caption + parts.on_incomplete(entries), columns, footer)

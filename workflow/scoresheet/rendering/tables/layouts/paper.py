@@ -93,11 +93,11 @@ def _method(table: PaperTable) -> Iterator[str]:
     columns = [column for block in blocks for column in block.columns]
     cells = [(e, e and e.estimate(column.metric)) for column in columns for e in column.entries]
     if whole := [(b.heading or b.distinct[0].name, b.distinct[0]) for b in blocks if not b.mixed]:
-        sizes = [f"{heading} has {wording.count(each.n, 'item')}" for heading, each in whole]
+        sizes = [f"{heading} has {wording.size(each.size)}" for heading, each in whole]
         yield f"{wording.series(sizes, len(sizes))}."
     for block in (each for each in blocks if each.mixed):
         subject = f"The rows under {block.heading}" if block.heading else "The rows"
-        key = ", ".join(f"({letter[s]}) {s.name} (n={s.n:,})" for s in block.distinct)
+        key = ", ".join(f"({letter[s]}) {s.name} (n={s.size.items:,})" for s in block.distinct)
         yield f"{subject} are on different samples, and are not compared: {key}."
     policies = {s.name: wording.policy(s.policy, s.task) for b in blocks for s in b.distinct}
     yield f"Missing predictions are {parts.treatments(policies)}."
@@ -109,6 +109,13 @@ def _method(table: PaperTable) -> Iterator[str]:
             "Bold cannot be told from the best in its column (paired tests, with Holm's correction "
             f"at {table.alpha:g})."
         )
+    if untested := [
+        ": ".join(filter(None, [block.heading, column.title]))
+        for block in blocks
+        for column in block.columns
+        if column.has_no_test
+    ]:
+        yield f"The items allow no test for {wording.series(untested)}, so nothing is bold there."
     if partial := list(_partial(table)):
         yield f"{PARTIAL} Scored on a part of the items: {wording.series(partial, 6)}."
     if any(not score or score.value is None for _, score in cells):

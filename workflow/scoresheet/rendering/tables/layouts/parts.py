@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from scoresheet import wording
 from scoresheet.analysis.comparison import Comparison
-from scoresheet.analysis.ranking import Entry
+from scoresheet.analysis.ranking import Entry, Leaderboard
 from scoresheet.model import TYPES, Estimate, Task
 from scoresheet.rendering.tables.grid import Cell, Grid, Row
 
@@ -68,6 +68,16 @@ def answered(entries: Sequence[Entry]) -> list[Column]:
     """No column, where it would say 100% throughout."""
     shares = [each.share_answered for each in entries]
     return [("Answered", list(map(share, shares)))] if min(shares) < 1 else []
+
+
+def on_bold(board: Leaderboard, noun: str, best: str) -> str:
+    """What bold means in a ranking. `best` is such as "the best by F1"."""
+    if board.has_no_test:
+        return f"These items allow no test against {best}, so no {noun} is bold."
+    meaning = f"{noun.capitalize()}s in bold cannot be told from {best}."
+    if untested := board.untested:
+        meaning += f" There is no test for {wording.series(untested)}."
+    return meaning
 
 
 def on_incomplete(entries: Iterable[Entry]) -> str:

@@ -46,9 +46,9 @@ def _overall(family: list[Ablation], summary: Summary) -> Grid:
     differences = list(map(_difference, pairs))
     columns = [
         ("System", [Cell(pair.a, system=pair.a) for pair in pairs]),
-        ("Items", [parts.count(pair.n) for pair in pairs]),
-        (title(metric, task), [parts.number(each.score) for each in family]),
-        ("Reference", [parts.number(each.reference_score) for each in family]),
+        ("Items", [parts.count(pair.items) for pair in pairs]),
+        (title(metric, task), [parts.number(pair.score_a) for pair in pairs]),
+        ("Reference", [parts.number(pair.score_b) for pair in pairs]),
         ("Difference", differences),
         ("Corrected p", [_p(pair.p_holm) for pair in pairs]),
         ("Outcome", [parts.outcome(each.outcome, OUTCOMES) for each in differences]),
@@ -64,7 +64,7 @@ def _by_slice(family: list[Ablation], summary: Summary, most: int) -> Grid:
     found = {(each.pair.a, str(each.value)): each.pair for each in family}
     sizes = defaultdict(set)
     for (_, value), pair in found.items():
-        sizes[value].add(pair.n)
+        sizes[value].add(pair.items)
     systems = sorted({system for system, _ in found})
     columns = [("System", [Cell(name, system=name) for name in systems])]
     for value in sorted(sizes, key=lambda value: (-max(sizes[value]), value))[:most]:

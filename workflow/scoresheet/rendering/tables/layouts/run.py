@@ -17,7 +17,7 @@ def per_class_grid(card: Scorecard, most: int = 50) -> Grid | None:
     shown = {name: each for name, each in card.per_class.items() if name in commonest}
     columns = [
         ("Class", list(map(Cell, shown))),
-        ("Items", [parts.count(each.support) for each in shown.values()]),
+        (f"{card.row_noun.title()}s", [parts.count(each.support) for each in shown.values()]),
         *(
             (METRICS[name].title, [parts.scored(each.estimates[name]) for each in shown.values()])
             for name in OF_A_CLASS
@@ -37,7 +37,7 @@ def confusions_grid(card: Scorecard, most: int = 20) -> Grid | None:
     columns = [
         ("True class", [Cell(each.true_class) for each in shown]),
         ("Predicted", [Cell(each.predicted_class or "(no answer)") for each in shown]),
-        ("Items", [parts.count(each.n) for each in shown]),
+        (f"{card.row_noun.title()}s", [parts.count(each.n) for each in shown]),
         ("Share of the true class", [parts.share(each.share_of_class) for each in shown]),
     ]
     rarer = parts.left_out(len(found) - most, "rarer confusion", "confusions.csv")

@@ -24,7 +24,8 @@ def mean_grid(mean: Mean, summary: Summary) -> Grid:
     level, treatment = summary.config.intervals.level, parts.treatment_in(comparisons)
     caption = (
         f"Mean {metric} over {wording.series(mean.datasets, DATASETS_PER_GRID)}, "
-        f"{parts.conditions(level, treatment)}. Systems in bold cannot be told from the best mean."
+        f"{parts.conditions(level, treatment)}. "
+        f"{parts.on_bold(mean.board, 'system', 'the best mean')}"
     )
     columns = parts.ranked(entries, mean.board.metric, f"Mean {metric}", systems=True)
     if len(comparisons) <= DATASETS_PER_GRID:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from sklearn.metrics import brier_score_loss, f1_score
+from sklearn.metrics import brier_score_loss, cohen_kappa_score, f1_score, matthews_corrcoef
 
 import scoresheet
 from scoresheet import Refusal
@@ -56,10 +56,16 @@ def test_row_order_and_whitespace_do_not_make_another_dataset(project):
     assert (pair["difference"], pair["only_a_right"]) == ("0", "0")
 
 
-def test_repeated_and_empty_texts_are_separate_items(project):
-    once, twice = "label,result,articles\n0,LF,x\n1,LF,\n1,LF,\n", "0,LF,x\n"
-    table = evaluated(project, {"a": once, "b": once + twice, "c": once + twice})
-    assert table["a"]["dataset"] != table["b"]["dataset"] == table["c"]["dataset"]
+def test_a_repeated_text_is_the_same_item_and_an_empty_one_is_another(project):
+    once = "label,result,articles\n0,LF,x\n1,LF,\n1,LF,\n"
+    table = evaluated(project, {"a": once, "b": once + "0,LF,x\n", "c": once + "1,LF,\n"})
+    assert table["a"]["dataset"] == table["b"]["dataset"] != table["c"]["dataset"]
+
+
+@pytest.mark.parametrize(("held", "datasets"), [(90, 1), (89, 2)])
+def test_a_run_joins_a_dataset_with_nine_tenths_of_its_items(project, held, datasets):
+    table = evaluated(project, {"whole": GOOD, "part": "".join(GOOD.splitlines(True)[: held + 1])})
+    assert len({row["dataset"] for row in table.values()}) == datasets
 
 
 def test_files_without_text_are_paired_only_where_their_names_agree(project):
@@ -159,6 +165,22 @@ def test_slices(project):
     assert project.findings("unused_config") == ["slices: no file has a column 'absent'."]
     evaluated(project, {}, slices=["source"], limits={"slice_values": 2})
     assert "limits.slice_values" in project.findings("refused")[0]
+
+
+@pytest.mark.parametrize(
+    ("metric", "score"), [("mcc", matthews_corrcoef), ("kappa", cohen_kappa_score)]
+)
+def test_slices_have_the_ranking_metric(project, metric, score):
+    rng = np.random.default_rng(0)
+    run = pd.DataFrame({"y_true": np.arange(120) % 2, "site": np.repeat(list("abc"), 40)})
+    run["y_pred"] = run.y_true ^ (rng.random(120) < np.repeat([0.1, 0.3, 0.7], 40))
+    evaluated(project, {"m": run.to_csv(index=False)}, slices=["site"], ranking={"metric": metric})
+    expected = {site: score(rows.y_true, rows.y_pred) for site, rows in run.groupby("site")}
+    for file in ("runs/m/slices.csv", "datasets/m/slices.csv"):
+        rows = project.table(file)
+        assert {row["value"]: float(row[metric]) for row in rows} == pytest.approx(expected)
+        assert all(float(r[f"{metric}_low"]) < float(r[f"{metric}_high"]) for r in rows)
+    assert f"<h4>{metric} by site</h4>" in (project.reports / "report.html").read_text().lower()
 
 
 def test_hardest_items(project):

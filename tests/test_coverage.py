@@ -243,6 +243,41 @@ def test_unlike_runs_of_equal_score_are_seldom_called_different(case):
     assert at_most(rejected, 0.06)
 
 
+# Few items, a rare class or near-perfect runs, and the most samples that each run has of an item.
+UNEVEN = [
+    (World(units, model, prevalence, size=10, alike=alike, repeats=True), metric, most)
+    for units, model, prevalence, metric in (
+        (15, GOOD, 0.5, "accuracy"),
+        (60, NEAR_PERFECT, 0.5, "accuracy"),
+        (100, GOOD, 0.1, "f1_score"),
+        (300, GOOD, 0.5, "f1_score"),
+    )
+    for alike, most in ((0.1, (1, 10)), (0.8, (1, 10)), (0.5, (3, 10)))
+]
+
+
+@pytest.mark.parametrize(("world", "metric", "most"), UNEVEN)
+def test_equal_runs_with_unlike_numbers_of_samples_are_seldom_called_different(world, metric, most):
+    """Hard items get more samples, as they do where failures are retried."""
+    rng, found = np.random.default_rng(7), []
+    for _ in range(TRIALS // BATCH):
+        items, contenders = world.items(rng), []
+        sample = np.arange(len(items[1])) % world.size
+        for _ in range(BATCH):
+            difficulty = world.noise(rng, items)
+            hardness = rng.standard_normal(world.units)[items[1]]
+            difficulty = (difficulty - hardness) / 2**0.5
+            for samples in most:
+                run = world.run(rng, items, world.model, difficulty)
+                kept = sample < np.where(hardness > 0, samples, 1)
+                run = replace(run, predicted=np.where(kept, run.predicted, -1), items=run.units)
+                contenders.append([[run]])
+        found += differences(contenders, PAIRS, metric, SCORING, 0.05)
+    print(f"{metric} size {np.mean(rejections(found)):.3f}")
+    assert all(each.by_item for each in found)
+    assert at_most(rejections(found), 0.06)
+
+
 def test_among_six_equal_runs_few_batches_show_any_significant_pair():
     rng, world, alarms = np.random.default_rng(5), World(150, GOOD), []
     pairs = list(itertools.combinations(range(6), 2))

@@ -359,6 +359,7 @@ def past_limits():
             "a.parquet": parquet({"text": [long]}),
             "a.xlsx": with_cells(b'<row><c t="s"><v>0</v></c></row>', long.encode()),
         },
+        "rows": {"a.csv": b"y_true,y_pred\n" + b"1,1\n" * 12_000_000},
         "file_mb": {
             "a.csv.gz": gzip.compress(b"1,1\n" * 2_500_000) * 1000,
             "short rows.csv": header + b"1,1\n" * 1_000_000,
@@ -376,10 +377,10 @@ READ_UNDER_A_CAP = """
 import json, pathlib, resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
 import scoresheet
-said = {}
+said, limits = {}, {"file_mb": 50, "cell_mb": 1, "rows": 10**7}
 for path in sys.argv[1:]:
     try:
-        said[path] = repr(scoresheet.score(path, limits={"file_mb": 50, "cell_mb": 1}))
+        said[path] = repr(scoresheet.score(path, limits=limits))
     except scoresheet.Refusal as refusal:
         said[path] = str(refusal)
 peak = pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
@@ -404,6 +405,25 @@ def test_a_file_past_a_limit_is_refused_in_little_memory(save):
     said, peak_mb = run_python(READ_UNDER_A_CAP, *limits)
     assert {path: text for path, text in said.items() if f"limits.{limits[path]}" not in text} == {}
     assert peak_mb < 600
+
+
+@pytest.mark.parametrize("name", SAME_AS_CLEAN)
+def test_the_limit_on_rows_is_exact_in_every_format(save, name):
+    path = save(name, SAME_AS_CLEAN[name])
+    assert scoresheet.score(path, limits={"rows": len(FRAME)}).n == len(FRAME)
+    with pytest.raises(scoresheet.Refusal, match=r"raise limits\.rows"):
+        scoresheet.score(path, limits={"rows": len(FRAME) - 1})
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r", "\n\n"])
+def test_rows_are_counted_before_they_are_parsed_and_lines_within_cells_are_not(save, end):
+    row = '1,1,"' + "a line\n" * 500 + '"' + end
+    path = save("a.csv", f"y_true,y_pred,output{end}{row * 299}0,0,a{end}")
+    assert scoresheet.score(path, limits={"rows": 300}).n == 300
+    # A parser would stop at the second row, which has a cell too many.
+    path = save("b.csv", f"y_true,y_pred,output{end}{row}1,1,1,1{end}{row * 298}")
+    with pytest.raises(scoresheet.Refusal, match=r"raise limits\.rows"):
+        scoresheet.score(path, limits={"rows": 100})
 
 
 def test_a_csv_imports_no_library_that_it_does_not_need(save):

@@ -4,6 +4,7 @@ import ast
 import json
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -165,3 +166,34 @@ scoresheet.evaluate({str(path)!r}).write({str(project.reports)!r})
 assert state() == before
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_compare_keeps_its_metric_beside_other_ranking_keys():
+    truth, a, b = [1] * 10 + [0] * 30, [1] * 8 + [0] * 32, [1] * 22 + [0] * 18
+    call = partial(scoresheet.compare, truth, a, b, metric="accuracy", positive=1)
+    found = call(ranking={"alpha": 0.01})
+    assert (found.metric, found.difference) == ("accuracy", pytest.approx(38 / 40 - 28 / 40))
+    with pytest.raises(scoresheet.Refusal, match=r"ranking\.metric is mcc"):
+        call(ranking={"metric": "mcc"})
+
+
+def test_a_threshold_that_has_no_effect_is_an_error_in_python_and_a_warning_in_config(project):
+    run = pd.DataFrame(
+        {"y_true": [1, 1, 0, 0], "y_pred": [1, 0, 0, 0], "y_prob": [0.9, 0.3, 0.1, 0]}
+    )
+    path = project.add("a", run.to_csv(index=False))
+    calls = [
+        partial(scoresheet.score, path),
+        partial(scoresheet.score, run),
+        partial(scoresheet.evaluate, run),
+        partial(scoresheet.score, run.y_true, run.y_pred, scores=run.y_prob, positive=1),
+        partial(scoresheet.compare, run.y_true, run.y_pred, run.y_true, positive=1),
+    ]
+    for call in calls:
+        with pytest.raises(scoresheet.Refusal, match="threshold has no effect"):
+            call(threshold=0.2)
+    assert "threshold has no effect" in repr(project.configure(threshold=0.2).evaluate())
+
+    assert scoresheet.score(run, threshold=0.2, columns={"result": None}).recall == 1
+    cards = scoresheet.evaluate({"a": run, "b": run.drop(columns="y_pred")}, threshold=0.2).cards
+    assert (cards["a"].recall, cards["b"].recall) == (0.5, 1)

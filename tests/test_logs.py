@@ -271,3 +271,11 @@ def test_a_change_to_the_results_file_alone_is_seen(project):
     only(copy, "results_*").unlink()
     project.snakemake()
     assert "cut off unseen" in " ".join(project.findings("reading"))
+
+
+def test_logs_with_one_epoch_and_five_differ_as_inspects_own_figures_do():
+    logs = only(INSPECT / "models", "*3BJE*"), only(INSPECT / "epochs")
+    (once,), (five,) = (inspect_figures(log).values() for log in logs)
+    evaluation = scoresheet.evaluate(logs)
+    assert sorted(evaluation.comparison.n) == [20, 100]
+    assert evaluation.pairwise.difference.item() == pytest.approx(abs(once - five))

@@ -131,6 +131,17 @@ def test_grades(visit, project):
     assert set(listed(page.locator("#fixed"))) == {f"q{i}" for i, (a, b) in both if a == "1" != b}
 
 
+def test_runs_with_unlike_numbers_of_samples_are_compared_by_each_items_mean(visit, project):
+    for run, samples in (("once", [19]), ("five", [15, 10, 14, 12, 14])):
+        answers = ((i, s, i < right) for s, right in enumerate(samples) for i in range(20))
+        project.add(run, as_csv([("id", "sample", "correct"), *answers]))
+    page = visit(reported(project), "#versus?a=once&b=five")
+    conclusion = page.locator("#versus .conclusion")
+    expect(conclusion).to_contain_text("On 20 items, the difference in accuracy is 0.300")
+    expect(conclusion).to_contain_text("each item’s mean is compared")
+    expect(page.locator("#versus .halves")).to_be_hidden()
+
+
 def test_seeds(visit, project):
     page = visit(
         reported(project, inputs=[str(EXAMPLES / "seeds/{dataset}/{system}_seed{seed}.csv")])

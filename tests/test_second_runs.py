@@ -123,6 +123,18 @@ def test_only_what_depends_on_a_change_is_done(three):
     assert three.outputs() == three.clean_outputs()
 
 
+def test_a_change_to_any_one_setting_reaches_every_output(three):
+    """Each setting is changed alone, so that no other can cause a job to be redone."""
+    settings = {"slices": ["half"], "missing": "wrong", "figures": ["svg"]}
+    settings |= {"ranking": {"metric": "mcc"}, "page": {"items": False}, "exclude": ["b"]}
+    header, *rows = made_up_run(1).splitlines()
+    three.add("a", "\n".join([f"{header},half", *(f"{r},{n < 15}" for n, r in enumerate(rows))]))
+    three.succeed()
+    for key, value in settings.items():
+        three.configure(**three.config, **{key: value}).succeed()
+        assert three.outputs() == three.clean_outputs(), key
+
+
 def test_forceall_mends_a_stored_file_that_was_damaged_in_place(three):
     three.succeed()
     published = three.reports / "runs/a/false_positives.csv"

@@ -359,3 +359,36 @@ def test_files_with_different_default_policies_are_tabled_under_one(project):
     assert float(within["f1_score"]) == 20 / 25
     own = project.metrics("a")
     assert (own["settings"]["missing"], own["f1_score"]) == ("negative", 1)
+
+
+def test_half_credit_does_not_make_an_item_hard(project):
+    content = "text,grade\nhalf,0.5\nnone,0\nlittle,0.4\nall,1\n"
+    evaluated(project, {"a": content, "b": content}, columns={"grade": "grade"})
+    hardest = project.table("datasets/dataset/hardest_items.csv")
+    assert {row["text"] for row in hardest} == {"none", "little"}
+
+
+def test_a_table_of_slices_keeps_the_commonest_values():
+    site = np.repeat(np.arange(30), np.arange(30) + 2)
+    run = pd.DataFrame({"site": site, "correct": np.arange(len(site)) % 2})
+    (comparison,) = scoresheet.evaluate(run, slices=["site"]).summary.comparisons
+    (breakdown,) = comparison.breakdowns
+    assert (breakdown.values, breakdown.left_out) == ([str(n) for n in range(29, 5, -1)], 6)
+
+
+@pytest.mark.parametrize(("failures", "found"), [(6, True), (4, False)])
+def test_a_score_that_the_policy_moves_by_a_tenth_is_a_finding(project, failures, found):
+    run = with_texts(
+        *((50 - failures, "0,LF"), (failures, "0,")),
+        *((50 - failures, "1,Valid"), (failures, "1,")),
+    )
+    evaluated(project, {"a": run}, ranking={"metric": "accuracy"})
+    assert bool(project.findings("policy_score")) == found
+
+
+def test_runs_with_the_same_answers_and_other_probabilities_are_no_duplicates():
+    truth = np.arange(40) % 2
+    runs = {f"m{n}": pd.DataFrame({"y_true": truth, "y_prob": abs(truth - n / 10)}) for n in (1, 2)}
+    evaluation = scoresheet.evaluate(runs)
+    assert len(evaluation.pairwise) == 1
+    assert "identical" not in set(evaluation.findings.kind)

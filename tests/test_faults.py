@@ -8,7 +8,7 @@ import pytest
 
 from scoresheet import stages
 from scoresheet.config import make_config
-from scoresheet.pipeline import steps
+from scoresheet.pipeline import resources, steps
 from scoresheet.pipeline.plan import fingerprint
 from scoresheet.pipeline.store import Store
 from scoresheet.publishing import locked
@@ -126,3 +126,12 @@ def test_a_library_that_fails_to_load_is_named_and_memory_is_not_blamed(project,
     assert f"{library} is broken" in outcome.stderr
     assert "this is a fault of its own" in outcome.stderr.splitlines()[-1]
     assert "memory" not in outcome.stderr
+
+
+def test_a_cluster_job_asks_for_twice_as_much_on_each_retry():
+    """The figures are those of docs/cluster.md, for two cores and files of 10, 100 and 500 MB."""
+    sizes = [100_000_000, 10_000_000, 500_000_000]
+    memory, minutes = 500 + 2 * 500 + 25 * 80 + 5 * 500, 5 + (3 + 0.2 * 610) // 60
+    for attempt, times in ((1, 1), (2, 2), (3, 4)):
+        assert resources.memory_mb(sizes, 2, attempt) == times * memory
+        assert resources.minutes(sizes, attempt) == times * minutes

@@ -23,6 +23,7 @@ from scoresheet import stages
 from scoresheet.model import Estimate
 from scoresheet.rendering.figures import lettering
 from scoresheet.rendering.figures.dataset import dataset_figures
+from scoresheet.rendering.figures.paper import paper_figure
 from scoresheet.rendering.figures.run import run_figures
 from scoresheet.rendering.figures.style import styled
 from support import HOSTILE_NAMES
@@ -470,3 +471,18 @@ def test_reused_charts_keep_nothing_of_other_figures(three, weak, together):
         assert of_dataset(three) == together
     for files in drawn[1::2]:
         assert files.items() <= weak.items()
+
+
+def test_a_systems_curves_are_labelled_with_the_mean_of_its_seeds():
+    runs = {f"model_seed{seed}": two_classes(0.5 + seed, seed) for seed in range(2)}
+    mean = np.mean([metrics.roc_auc_score(run["y_true"], run["y_prob"]) for run in runs.values()])
+    assert Seen(of_dataset(evaluate(runs)), "roc").row("model").endswith(f"model {mean:.3f}")
+
+
+def test_a_papers_figure_fills_the_points_that_are_bold():
+    evaluation = scoresheet.evaluate({n: RUNS[n] for n in ("weak", "strong")}, tables={"t": {}})
+    seen = Seen(dict(paper_figure(evaluation.summary.tables[0])), "t")
+    pixel = seen.across()
+    for name, colour in (("strong", BLUE), ("weak", WHITE)):
+        x = pixel(metrics.f1_score(RUNS[name]["y_true"], RUNS[name]["y_pred"]))
+        assert seen.colour(x, seen.all(name)[0].y) == pytest.approx(colour, abs=25)

@@ -148,3 +148,15 @@ def test_a_run_that_has_lost_its_scores_is_named_and_fails(project):
     (text,) = failures(project, runs, {"metric": "roc_auc", "minimum": 0.9}, missing="drop")
     assert "answers 2 of 200 items" in text
     assert "has no score for 198 of 200 items" in project.findings("missing_scores")[0]
+
+
+@pytest.mark.parametrize(
+    ("missing", "least"), [("drop", 180), ("negative", 100), ("positive", 100)]
+)
+def test_the_share_that_a_run_must_answer(project, missing, least):
+    runs = {
+        name: with_texts((answered, "0,LF"), (200 - answered, "0,"))
+        for name, answered in (("enough", least), ("short", least - 1))
+    }
+    (text,) = failures(project, runs, {"minimum": 0}, missing=missing)
+    assert text.startswith(f"short answers {least - 1} of 200 items")

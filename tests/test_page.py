@@ -230,6 +230,7 @@ def test_run_against_run(visit, real_report, nl2fol):
     )
     assert len(listed(page.locator("#fixed"))) == int(pair["only_a_right"])
     assert len(listed(page.locator("#broken"))) == int(pair["only_b_right"])
+    expect(page.locator("#fixed h3")).to_have_text(f"Fixed by {RUN}: {pair['only_a_right']} items")
 
 
 def test_without_javascript(visit, real_report):

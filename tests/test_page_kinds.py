@@ -142,6 +142,21 @@ def test_runs_with_unlike_numbers_of_samples_are_compared_by_each_items_mean(vis
     expect(page.locator("#versus .halves")).to_be_hidden()
 
 
+@pytest.mark.parametrize(
+    ("policy", "counted_as"),
+    [
+        ("wrong", ["as false negative", "as false positive"]),
+        ("negative", ["as false negative", "as true negative"]),
+        ("positive", ["as true positive", "as false positive"]),
+        ("drop", ["left out", "left out"]),
+    ],
+)
+def test_the_matrix_says_what_missing_answers_count_as(visit, project, policy, counted_as):
+    project.add("a", "label,result\n0,LF\n0,\n1,Valid\n1,\n")
+    page = visit(reported(project, missing=policy))
+    expect(page.locator(".confusion .missing small")).to_have_text(counted_as)
+
+
 def test_seeds(visit, project):
     page = visit(
         reported(project, inputs=[str(EXAMPLES / "seeds/{dataset}/{system}_seed{seed}.csv")])

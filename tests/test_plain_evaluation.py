@@ -6,6 +6,8 @@ policy and correction. `SCORESHEET_BATCHES=200` tries more batches.
 
 import math
 import os
+import re
+from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -23,6 +25,9 @@ PAIR_COLUMNS = [
     *("only_a_right", "only_b_right", "significant", "outcome"),
 ]
 MARGIN = 0.15
+# By the last word of a heading, such as "F1 if counted as errors".
+POLICIES = {"errors": "wrong", "out": "drop", "0": "negative", "1": "positive"}
+POLICIES |= {"valid": "negative", "fallacy": "positive"}
 
 
 class Evaluated(Batch):
@@ -36,7 +41,8 @@ class Evaluated(Batch):
         self.bound = 0.25 if self.metric.sign < 0 else 0.7
         against = {"runs": "*_north_*", "not_worse_than": "lean_north_seed0", "answered": 0}
         gate = [{bound: self.bound, "answered": 0}, against, against | {"margin": MARGIN}]
-        tabulated(self.reports, self.folder, **self.config, tables={"main": table}, gate=gate)
+        config = self.config | {"tables": {"main": table}, "gate": gate}
+        self.summary = tabulated(self.reports, self.folder, **config).summary
 
     def table(self, name, **wanted):
         table = pd.read_csv(self.reports / name)
@@ -224,7 +230,24 @@ def test_systems_on_each_dataset_and_the_table_for_people(batch):
             assert name.startswith("**") == score.startswith("**") == rank["among_best"]
             assert ranked == "–".join(map(str, sorted({rank["rank_low"], rank["rank_high"]})))
             expected = batch.score(batch.systems(dataset)[system])
-            assert float(score.split()[0].strip("*")) == pytest.approx(expected, abs=0.00051)
+            assert_shows(score.split()[0], expected)
+
+
+def test_the_rankings_under_the_other_policies(batch):
+    """The page's switch shows them."""
+    comparison = batch.summary.comparisons[-1]
+    dataset = batch.datasets[comparison.dataset.name]
+    for policy in comparison.runs.keys() - {dataset.policy}:
+        board, contenders = (
+            comparison.system_board(policy),
+            batch.systems(replace(dataset, policy=policy)),
+        )
+        tests, ranks = batch.ranking(contenders, [entry.name for entry in board.entries])
+        expected = [test["p_holm"] for test in tests.values()]
+        assert [pair.p_holm for pair in board.pairs] == pytest.approx(expected)
+        assert {e.name: e.among_best for e in board.entries} == {
+            name: rank["among_best"] for name, rank in ranks.items()
+        }
 
 
 def test_means_over_datasets(batch):
@@ -329,7 +352,7 @@ def test_the_papers_table(batch):
             assert_row(rows[name], {f"{column}_among_best": best, f"{column}_sd": seeds.std()})
             cell = printed[name][place]
             assert cell.startswith("**") == best
-            assert float(cell.lstrip("*")[:5]) == pytest.approx(seeds.mean(), abs=0.00051)
+            assert_shows(cell, seeds.mean(), seeds.std())
             runs = [batch.run(dataset, run) for run in dataset.systems[name]]
             raw = [dataset.runs[run] for run in dataset.systems[name]]
             lacks_items = any(run["item"].nunique() < len(dataset.items) for run in raw)
@@ -375,6 +398,10 @@ def test_slices_and_classes(batch):
                 )
                 found = own[["precision", "recall", "f1_score"]].to_numpy().T
                 assert found == pytest.approx(np.array(scores[:3]), nan_ok=True)
+                if (file := batch.reports / f"runs/{name}/confusions.csv").exists():
+                    wrong = run[run.said != run.truth].groupby(["truth", "said"]).size()
+                    shares = wrong / raw.truth.value_counts().reindex(wrong.index, level="truth")
+                    assert sorted(pd.read_csv(file).share_of_class) == pytest.approx(sorted(shares))
                 assert list(own.n) == list(raw.truth.value_counts()[own["class"]])
 
 
@@ -405,3 +432,94 @@ def test_error_files_and_hardest_items(batch):
         assert listed.wrong.is_monotonic_decreasing
         found = listed[["text", "wrong", "missing"]].to_numpy().tolist()
         assert sorted(found) == sorted(hard.to_numpy().tolist())
+
+
+# The tests above vouch for the CSV files. Those below hold the printed tables to them.
+
+
+def printed(batch, file):
+    """Each table of a Markdown file: its rows as dicts, and its caption."""
+    for table, caption in re.findall(
+        r"(?m)((?:^\|.*\n)+)\n(.*)", (batch.reports / file).read_text()
+    ):
+        names, *rows = markdown_rows(table)
+        yield [dict(zip(names, row, strict=True)) for row in rows], caption
+
+
+def assert_shows(cell, *numbers):
+    """Its figures are these numbers, as rounded. NaN is a dash."""
+    figures = re.findall(r"(-?\d+(?:\.(\d+))?)", cell)
+    known = [number for number in numbers if not math.isnan(number)]
+    for (figure, decimals), number in zip(figures, known, strict=True):
+        assert abs(float(figure) - number) <= 0.5001 * 10 ** -len(decimals), cell
+
+
+def assert_shows_p(text, p):
+    assert (p < 0.001) == ("<" in text)
+    if p >= 0.001:
+        assert_shows(text, p)
+
+
+def name_in(cell):
+    return cell.split()[0].strip("*")
+
+
+def test_a_datasets_printed_tables_and_verdict(batch):
+    for dataset in batch.datasets.values():
+        file = f"datasets/{dataset.name}/comparison.md"
+        (standings, _), *further = printed(batch, file)
+        runs = by("run", batch.table("comparison.csv", dataset=dataset.name))
+        systems = by("system", batch.table("systems.csv", dataset=dataset.name))
+        for row in standings[: len(systems)]:
+            if "System" in row:
+                system = systems[name_in(row["System"])]
+                assert_shows(list(row.values())[2], system["mean"], system["low"], system["high"])
+                assert_shows(row["SD"], system["sd"])
+                assert_shows(row["Seeds"], system["seeds"])
+        for row in (row for rows, _ in further for row in rows):
+            run = runs[name_in(row["Run"])]
+            for heading, cell in row.items():
+                if heading.startswith("Missing on"):
+                    side = "positive" if heading.endswith(("1", "fallacy")) else "negative"
+                    assert_shows(cell, run[f"missing_on_{side}"])
+                elif " if " in heading:
+                    assert_shows(cell, run[f"score_if_{POLICIES[heading.split()[-1]]}"])
+                elif heading == "Accuracy":
+                    assert_shows(cell, *map(run.get, with_bounds("accuracy")))
+
+        top = batch.table("system_pairs.csv", dataset=dataset.name).iloc[0]
+        text = (batch.reports / file).read_text()
+        said = re.search(
+            r"Its difference from \S+ is (.*?\]).*?\((p .*?)(?:; corrected, (p .*?))?\)", text
+        )
+        assert_shows(said[1], top.difference, top.low, top.high)
+        assert_shows_p(said[2], top.p_value)
+        assert_shows_p(said[3] or said[2], top.p_holm)
+
+
+def test_the_printed_means_reference_and_methods(batch):
+    systems = by(["system", "dataset"], batch.table("systems.csv"))
+    for rows, caption in printed(batch, "comparison.md"):
+        if "Under a dataset" in caption:
+            for row, dataset in product(rows, batch.datasets):
+                if cell := row.get(dataset):
+                    system = systems[name_in(row["System"]), dataset]
+                    assert_shows(cell.partition("(")[0], system["mean"])
+                    assert cell.startswith("**") == system["among_best"]
+
+    table = batch.table("reference.csv")
+    overall = by(["dataset", "system"], table[table.value.isna()])
+    for rows, caption in printed(batch, "reference.md"):
+        if (dataset := caption.partition(":")[0]) in batch.datasets and "Reference" in rows[0]:
+            for row in rows:
+                pair = overall.pop((dataset, row["System"]))
+                assert_shows(list(row.values())[2], pair["score"])
+                assert_shows(row["Reference"], pair["reference_score"])
+                assert_shows(row["Difference"], pair["difference"], pair["low"], pair["high"])
+                assert_shows_p(row["Corrected p"], pair["p_holm"])
+                assert row["Outcome"] == pair["outcome"]
+    assert all(dataset.startswith("(mean)") for dataset, _ in overall)
+
+    methods = (batch.reports / "comparison.md").read_text().partition("## Methods")[2]
+    assert f"at a level of {batch.alpha}" in methods
+    assert f"{batch.level:.0%} intervals" in methods

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from sklearn.metrics import classification_report
+from sklearn.metrics import brier_score_loss, classification_report, roc_auc_score
 
 import scoresheet
 from scoresheet import Refusal
@@ -151,3 +151,20 @@ def test_a_runs_numbers_depend_on_neither_its_name_nor_its_row_order(project):
     project.add("b", verdicts(*reversed(groups)))
     project.evaluate()
     assert project.metrics("a")["by_policy"] == project.metrics("b")["by_policy"]
+
+
+def test_a_missing_answers_scores_give_the_true_class_nothing():
+    truth, chances = [0, 1, 2] * 4, np.tile(np.eye(3) * 0.7 + 0.1, (4, 1))
+    given, counted = chances.copy(), chances.copy()
+    given[0], counted[0] = np.nan, [0, 0.5, 0.5]
+    card = scoresheet.score(truth, scores=given)
+    assert card.estimates["brier"].value == pytest.approx(brier_score_loss(truth, counted))
+    expected = roc_auc_score(truth, counted, multi_class="ovo")
+    assert card.estimates["roc_auc"].value == pytest.approx(expected)
+
+
+def test_the_counts_at_each_threshold_follow_the_policy(project, scored):
+    record = scored("y_true,y_prob\n1,0.9\n1,0.8\n1,\n0,\n0,0.2\n0,0.1\n")
+    (row,) = (row for row in project.table("runs/a/thresholds.csv") if row["threshold"] == "0.5")
+    counts = {cell: int(row[cell]) for cell in record["confusion"]}
+    assert counts == record["confusion"] == {"tp": 2, "fp": 1, "fn": 1, "tn": 2}

@@ -16,7 +16,8 @@ from scoresheet import stages
 from scoresheet.config import make_config
 from scoresheet.model import Run
 from scoresheet.pipeline import plan, records
-from scoresheet.publishing import digest_of
+from scoresheet.pipeline.store import Receipt, Store
+from scoresheet.publishing import digest_of, locked
 from scoresheet.reading.discovery import discover, single
 from support import ROOT, SNAKEMAKE, made_up_run
 
@@ -213,6 +214,47 @@ def test_new_content_of_the_same_size_and_time(project, monkeypatch, hashed_up_t
     path.write_text(path.read_text().replace("0\n1", "1\n0"))
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
     assert batches_of(gold="gold.csv").keys() != before
+
+
+def test_a_batch_is_named_by_how_its_files_are_read(project):
+    project.add("a", made_up_run(0))
+    usual = batches_of(results=project.results).keys()
+    assert batches_of(results=project.results, positive=1).keys() != usual
+    assert batches_of(results=project.results, seed=1).keys() == usual
+
+
+def test_another_release_of_a_library_redoes_every_stage(monkeypatch):
+    before, versions = plan.code_digests(), plan.versions() | {"numpy": "99"}
+    monkeypatch.setattr(plan, "versions", lambda: versions)
+    assert set(plan.code_digests().values()).isdisjoint(before.values())
+
+
+@pytest.mark.parametrize(
+    ("edited", "redone"),
+    [
+        ("rendering/report/page.py", {"report"}),
+        ("rendering/figures/paper.py", {"plot", "dataset_files", "tables", "report"}),
+        ("rendering/tables/records.py", set(plan.STAGES) - {"read_results"}),
+        ("stats/metrics.py", set(plan.STAGES)),
+    ],
+)
+def test_an_edit_to_the_code_redoes_the_stages_that_use_it(tmp_path, monkeypatch, edited, redone):
+    monkeypatch.setattr(plan, "PACKAGE", tmp_path)
+    before = plan.code_digests()
+    (tmp_path / edited).parent.mkdir(parents=True)
+    (tmp_path / edited).write_text("edited")
+    assert {stage for stage, key in plan.code_digests().items() if key != before[stage]} == redone
+
+
+def test_a_receipt_does_not_count_once_a_file_that_it_lists_is_gone(tmp_path):
+    store = Store(tmp_path)
+    with locked(tmp_path):
+        store.path("").mkdir()
+        receipt = Receipt(files={"report.html": store.put(lambda file: file.write(b"page"))})
+        store.save(receipt, store.path("abc"))
+    assert store.find("abc") == receipt
+    store.path(receipt.files["report.html"]).unlink()
+    assert store.find("abc") is None
 
 
 def test_a_new_file_disturbs_one_batch(project):

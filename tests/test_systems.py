@@ -196,3 +196,44 @@ def test_pairs_follow_their_datasets_policy_where_its_files_defaults_differ():
     row = evaluation.reference.set_index("system").loc["new"]
     assert (row.score, row.reference_score) == pytest.approx((new, base))
     assert evaluation.compare("new", "base").score_a == pytest.approx(new)
+
+
+def test_runs_on_the_same_items_stay_apart_where_they_declare_different_datasets():
+    overrides = [{"runs": name, "dataset": f"set {name}"} for name in "ab"]
+    runs = {name: run_at(0.8, ids=[f"q{n}" for n in range(200)]) for name in "ab"}
+    table = scoresheet.evaluate(runs, overrides=overrides).comparison
+    assert list(table.dataset) == ["set a", "set b"]
+
+
+def test_folds_that_were_tried_on_one_test_set_count_as_seeds():
+    ids = [f"q{n}" for n in range(200)]
+    runs = {f"m_fold{n}": run_at(0.7 + n / 10, n, ids=ids) for n in range(3)}
+    (system,) = by_accuracy(runs).systems.itertuples()
+    assert (system.seeds, system.mean, system.sd) == pytest.approx((3, 0.8, 0.1))
+
+
+def test_a_systems_runs_are_in_the_order_of_their_seeds():
+    """Seeds are matched across datasets by that order."""
+    runs = {f"m_seed{n}": run_at(0.8, n) for n in (10, 2, 1)}
+    assert by_accuracy(runs).systems.run_names.item() == "m_seed1; m_seed2; m_seed10"
+
+
+def on_items(first, last, accuracy=0.8, **columns):
+    ids = np.arange(first, last)
+    run = run_at(accuracy, truth=ids % 2, ids=[f"q{n}" for n in ids])
+    return run.assign(**columns)
+
+
+def test_a_system_meets_the_reference_on_the_dataset_that_shares_most_with_it():
+    runs = {
+        "full_logic": on_items(0, 100),
+        "m_folio": on_items(80, 200),
+        "m_nli": on_items(40, 300),
+    }
+    assert scoresheet.evaluate(runs, ranking={"reference": "full"}).reference.n.item() == 60
+
+
+def test_where_runs_disagree_on_an_items_slice_the_references_counts():
+    runs = {"full": on_items(0, 40, part="x"), "m": on_items(0, 40, 0.6, part="y")}
+    table = scoresheet.evaluate(runs, slices=["part"], ranking={"reference": "full"}).reference
+    assert list(table.value.dropna()) == ["x"]

@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
+import scoresheet
 from scoresheet.rendering.tables import latex, layouts, markdown, spreadsheet, terminal
 from scoresheet.rendering.tables.grid import Cell, Grid
 from support import ROOT, read_csv, with_texts
@@ -314,3 +315,15 @@ def test_the_tables_import_nothing_heavy():
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"pandas", "sklearn", "matplotlib", "scipy.stats"} & set(loaded)
+
+
+def test_the_table_of_classes_shows_each_runs_f1():
+    truth = list("aaaaaabbbbcc")
+    runs = {"x": list("aaabbbbbbbca"), "y": list("aaaaaaaabccc")}
+    tables = {
+        name: pd.DataFrame({"label": truth, "prediction": said}) for name, said in runs.items()
+    }
+    (comparison,) = scoresheet.evaluate(tables).summary.comparisons
+    for name, *cells in layouts.classes_grid(comparison).rows:
+        expected = metrics.f1_score(truth, runs[name.text], average=None)
+        assert [cell.value for cell in cells] == pytest.approx(list(expected))

@@ -41,6 +41,9 @@ def test_where_every_test_is_withheld_it_says_so_and_nothing_is_bold(project):
         text = (project.reports / name).read_text()
         assert "allow no test" in text
         assert not re.search(r"cannot be told|\*\*|textbf", text)
+    page = (project.reports / "report.html").read_text()
+    assert "These items allow no test of the differences." in page
+    assert "not shown to differ" not in page
 
 
 def test_a_run_with_no_test_against_the_leader_is_not_bold(project):

@@ -33,7 +33,8 @@ def matrix_rows(board: Leaderboard, shown: Container[str]) -> Markup:
             a, b = row.runs[0], column.runs[0]
             if a in shown and b in shown:
                 link = address("versus", a=a, b=b)
-                text = f'<a href="{link}" title="{_SPOKEN[outcome]}">{text}</a>'
+                spoken = "no test" if pair.p is None else _SPOKEN[outcome]
+                text = f'<a href="{link}" title="{spoken}">{text}</a>'
             cells.append(f'<td class="{OUTCOMES[outcome]}">{text}</td>')
         name = f"<i>{number}</i> <span>{escape(row.name)}</span>"
         rows.append(f'<tr><th scope="row">{name}</th>{"".join(cells)}</tr>\n')

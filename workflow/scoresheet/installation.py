@@ -4,7 +4,7 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-VERSION = "0.2.1"
+VERSION = "0.3.0"
 
 PACKAGE = Path(__file__).resolve().parent
 # The folder with the Snakefile and the profiles: inside a wheel's package, or the checkout.

@@ -82,9 +82,12 @@ class Batch:
             ]
             skill = self.rng.uniform(0.7, 1) - 0.1 * rank
             for run in dataset.systems[system]:
-                # A dataset's first run has all its items.
-                held = self.rng.permutation(len(items))[self.pick(0, 0, 3) * bool(dataset.runs) :]
-                answers = self._answers(items.iloc[held], skill, self.pick(1, 3) if sampled else 1)
+                # A dataset's first run has all its items, and every fold keeps the rare class 2.
+                held = items.iloc[self.rng.permutation(len(items))]
+                lacking = held.index[held.truth < 2][: self.pick(0, 0, 3) * bool(dataset.runs)]
+                answers = self._answers(
+                    held.drop(lacking), skill, self.pick(1, 3) if sampled else 1
+                )
                 dataset.runs[run] = answers
                 self._save(run, answers, nl2fol)
 

@@ -1,7 +1,7 @@
 """Every table, held to a plain and slow evaluation of the same random batches.
 
 The tests of each statistic show that it is right. These show that each is given the right rows,
-policy and correction. `SCORESHEET_BATCHES=200` tries more batches.
+policy and correction. `SCORESHEET_BATCHES=100` tries more batches.
 """
 
 import math

@@ -130,3 +130,5 @@ def test_repeats_do_not_make_up_for_items_that_a_gated_run_lacks(project):
     project.add("new", half.assign(id="q" + half.id.astype(str)).to_csv(index=False))
     (error,) = evaluated(project.results, gate=[{"not_worse_than": "released"}]).errors
     assert "new has 10 of the 20 items of released" in error
+    (error,) = evaluated(project.results, gate=[{"runs": "new", "minimum": 0.9}]).errors
+    assert "new has only 10 of the 20 items of released" in error

@@ -119,7 +119,7 @@ def _part_of_another(
     """A run that stopped early has a dataset to itself, where it could pass on a few easy items."""
     if not set(own.dataset.runs) <= set(gated):
         return
-    for other in (each for each in comparisons if each.n > own.n):
+    for other in (each for each in comparisons if each.size.items > own.size.items):
         if _lies_within(own, other, library):
             held, whole = (len(whole_run(c, library).items.distinct) for c in (own, other))
             if held < SHARE_TO_JOIN * whole:

@@ -176,7 +176,7 @@ def rank(
 
 
 def _with_best_marked(board: Leaderboard) -> Leaderboard:
-    """To be unbeaten says something only where there was a test to lose."""
+    """Marks the entries that none beats, except those that have no test against the leader."""
     unbeaten = {each.name for each in board.entries if each.rank and each.rank[0] == 1}
     best = set() if board.has_no_test else unbeaten.difference(board.untested)
     marked = [replace(each, among_best=each.name in best) for each in board.entries]

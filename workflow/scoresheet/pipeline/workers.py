@@ -37,7 +37,7 @@ _ENVIRONMENT = {
     "MPLBACKEND": "agg",
     # Arrow's own allocator keeps what one large file needed while the next is read.
     "ARROW_DEFAULT_MEMORY_POOL": "system",
-    # Unused as that allocator is, it would start a thread before the forks.
+    # Arrow's jemalloc starts a thread even when it is not used, which would make forking unsafe.
     "JE_ARROW_MALLOC_CONF": "background_thread:false",
     # glibc would give each array's memory back, and the kernel would then clear it for the next.
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),

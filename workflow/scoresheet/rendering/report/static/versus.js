@@ -121,7 +121,7 @@ function showVersus(section, asked) {
   }
   const compare = a.dataset === b.dataset ? withinDataset : acrossDatasets;
   const { sentences, policy, fixed, broken, byItem } = compare(a, b);
-  // The lists pair one answer with one answer.
+  // Fixed and broken items need one answer from each run, so they do not apply to items' means.
   section.querySelector(".halves").hidden ||= Boolean(byItem);
   conclusion.replaceChildren(...sentences.map((sentence) => element("p", {}, ...sentence)));
   showDisputed(document.getElementById("fixed"), `Fixed by ${a.name}`, a, b, policy, fixed);

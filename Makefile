@@ -45,7 +45,7 @@ bench-cluster: .venv-slurm/ready
 	tests/cluster/isolated .venv-slurm/bin/pytest -qs -o python_functions=bench_* benchmarks/on_slurm.py
 
 reference: .venv/has-base
-	$(BIN)/python -m scoresheet.config_reference
+	$(BIN)/python workflow/scripts/config_reference.py
 
 lock:
 	$(LOCK) --python-version $(PYTHON_VERSION) --all-extras -o requirements.lock pyproject.toml

@@ -8,10 +8,10 @@ import re
 import pytest
 from playwright.sync_api import sync_playwright
 
-from scoresheet import stages
-from scoresheet.config import make_config
-from scoresheet.evaluation import evaluate_files
-from support import ROOT, Project, program
+from scoresheet.api.evaluate import evaluate_files
+from scoresheet.pipeline.config_loader import make_config
+from scoresheet.rendering import outputs
+from support import ROOT, Project, program, write_outputs
 
 EXAMPLES = ROOT / "results/examples"
 RUN, OTHER = "gpt4o-logic", "run_nl2fol_4o_mini"  # Both are on logic-B.
@@ -33,12 +33,12 @@ _CELLS = """table => {
 def reported(project, *, files_of=(), **config):
     """Writes the page, the top-level tables and these runs' own, but no figure: those are slow."""
     evaluation = evaluate_files(make_config({"results": project.results} | config))
-    summary, library = evaluation.summary, evaluation.library
-    outputs = [*stages.report_outputs(summary, library), *stages.table_outputs(summary)]
+    summary, loader = evaluation.summary, evaluation.loader
+    files = [*outputs.report_outputs(summary, loader), *outputs.table_outputs(summary)]
     for run in files_of:
-        outputs += stages.score_outputs(library.scores(run))
-        outputs += stages.error_outputs(library.run(run), summary.config.missing)
-    stages.write(outputs, project.reports)
+        files += outputs.score_outputs(loader.result(run))
+        files += outputs.error_outputs(loader.run(run), summary.config.missing)
+    write_outputs(files, project.reports)
     project.page, project.evaluation = project.reports / "report.html", evaluation
     return project
 

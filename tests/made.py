@@ -3,17 +3,19 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from scoresheet.model import Predictions, Task
-from scoresheet.settings import Intervals, Scoring
+from scoresheet.core.config import Intervals, Scoring
+from scoresheet.core.model import Predictions
+from scoresheet.kinds.classification import BinaryClassification, MulticlassClassification
+from scoresheet.kinds.graded import Graded
 
 SCORING = Scoring()
 PERCENTILE = Scoring(intervals=Intervals("percentile", draws=4000))
 FEW_DRAWS = Scoring(intervals=Intervals("percentile", draws=100))
-TWO = Task(("no", "yes"), has_positive=True)
+BINARY = BinaryClassification(("no", "yes"))
 
 
-def task_of(classes):
-    return Task(tuple(f"class {code}" for code in range(classes)))
+def multiclass(classes):
+    return MulticlassClassification(tuple(f"class {code}" for code in range(classes)))
 
 
 def codes(values):
@@ -26,7 +28,9 @@ def units_of(values):
 
 
 def two_classes(truth, predicted=None, **more):
-    return Predictions(TWO, codes(truth), None if predicted is None else codes(predicted), **more)
+    return Predictions(
+        BINARY, codes(truth), None if predicted is None else codes(predicted), **more
+    )
 
 
 def from_cells(tp, fp, fn, tn):
@@ -39,30 +43,32 @@ def repeated(p, times):
     return Predictions(**vars(p) | {"units": units}).take(np.tile(np.arange(len(p)), times))
 
 
-def made_up(rng, task, truth, units=None, missing=0.0):
+def made_up(rng, kind, truth, units=None, missing=0.0):
     """A run with few distinct scores, so that there are ties, and zeros among them."""
-    n, classes, blank = len(truth), len(task.classes), rng.random(len(truth)) < missing
-    if task.graded:
+    n, classes, blank = len(truth), len(kind.classes), rng.random(len(truth)) < missing
+    if isinstance(kind, Graded):
         grades = np.where(blank, np.nan, rng.integers(3, size=n) / 2)
-        return Predictions(task, truth, grades=grades, units=units)
+        return Predictions(kind, truth, grades=grades, units=units)
     weights = rng.integers(4, size=(n, classes)) + 2 * np.eye(classes)[truth] * (
         rng.random((n, 1)) < 0.7
     )
     weights[~weights.any(1)] = 1
     scores = np.where(blank[:, None], np.nan, weights / weights.sum(1, keepdims=True))
-    guess = rng.integers(classes + (not task.has_positive), size=n)
+    guess = rng.integers(classes + (not kind.positive), size=n)
     predicted = codes(np.where(blank, -1, np.where(rng.random(n) < 0.5, truth, guess)))
-    scores = scores[:, 1].copy() if task.has_positive else scores
-    return Predictions(task, truth, predicted, scores, probabilistic=True, units=units)
+    scores = scores[:, 1].copy() if kind.positive else scores
+    return Predictions(kind, truth, predicted, scores, probabilistic=True, units=units)
 
 
 @st.composite
 def runs(draw, count=1, least=1, most=30, clustered=None, missing=0.0):
-    """Runs on the same rows, of any kind of task."""
-    task = draw(st.sampled_from([TWO, TWO, task_of(2), task_of(3), task_of(5), Task()]))
+    """Runs on the same rows, of any kind."""
+    kind = draw(
+        st.sampled_from([BINARY, BINARY, multiclass(2), multiclass(3), multiclass(5), Graded()])
+    )
     n, rng = draw(st.integers(least, most)), np.random.default_rng(draw(st.integers(0, 2**32)))
-    truth = codes(rng.integers(max(len(task.classes), 1), size=n))
+    truth = codes(rng.integers(max(len(kind.classes), 1), size=n))
     clustered = draw(st.booleans()) if clustered is None else clustered
     units = units_of(rng.integers(max(n // 2, 1), size=n)) if clustered else None
-    made = [made_up(rng, task, truth, units, missing) for _ in range(count)]
+    made = [made_up(rng, kind, truth, units, missing) for _ in range(count)]
     return made[0] if count == 1 else made

@@ -13,7 +13,7 @@ def expected(p, name):
     if not len(p):
         return np.nan
     with warnings.catch_warnings(action="ignore"):
-        if p.task.graded:
+        if p.grades is not None:
             return p.grades.mean()
         return (_of_scores if name in OF_SCORES else _of_classes)(p, name)
 
@@ -21,8 +21,8 @@ def expected(p, name):
 def _of_classes(p, name):
     rows, several = (p.truth, p.predicted), np.ptp(p.truth) > 0
     macro = {"average": "macro", "labels": np.unique(p.truth), "zero_division": 0}
-    own = {"zero_division": np.nan} if p.task.has_positive else macro
-    if name == "macro_f1" and p.task.has_positive:
+    own = {"zero_division": np.nan} if p.kind.positive else macro
+    if name == "macro_f1" and p.kind.positive:
         return sk.f1_score(*rows, average="macro") if np.ptp(rows) else np.nan
     return {
         "accuracy": lambda: sk.accuracy_score(*rows),
@@ -41,7 +41,7 @@ def _of_classes(p, name):
 
 def _of_scores(p, name):
     truth, scores, held = p.truth, p.scores, np.unique(p.truth)
-    labels = np.arange(len(p.task.classes))
+    labels = np.arange(len(p.kind.classes))
     if name == "brier":
         return sk.brier_score_loss(truth, scores, labels=labels)
     if name == "log_loss":
@@ -49,7 +49,7 @@ def _of_scores(p, name):
     if len(held) < 2:
         return np.nan
     score = sk.roc_auc_score if name == "roc_auc" else sk.average_precision_score
-    if p.task.has_positive:
+    if p.kind.positive:
         return score(truth, scores)
     if name == "average_precision":
         return np.mean([score(truth == code, scores[:, code]) for code in held])

@@ -14,8 +14,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from scoresheet.config import make_config
-from scoresheet.evaluation import evaluate_files
+from scoresheet.api.evaluate import evaluate_files
+from scoresheet.pipeline.config_loader import make_config
+from scoresheet.rendering import outputs
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
@@ -58,6 +59,13 @@ def as_csv(rows, **dialect):
 def read_csv(path):
     with path.open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def write_outputs(files, folder):
+    for name, content in files:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with (folder / name).open("wb") as file:
+            outputs.write(content, file)
 
 
 def verdicts(*groups):

@@ -3,11 +3,10 @@
 import re
 import subprocess
 
-from scoresheet import stages
-from scoresheet.config import make_config
-from scoresheet.evaluation import evaluate_files
-from scoresheet.rendering.tables import files
-from support import program
+from scoresheet.api.evaluate import evaluate_files
+from scoresheet.pipeline.config_loader import make_config
+from scoresheet.rendering import outputs
+from support import program, write_outputs
 
 TWO_COLUMNS = (
     r"\documentclass[twocolumn,11pt,a4paper]{article}"
@@ -23,14 +22,13 @@ def evaluated(inputs, **config):
 def tabulated(folder, inputs, **config):
     """Writes every table into the folder."""
     evaluation = evaluated(inputs, **config)
-    summary, library = evaluation.summary, evaluation.library
+    summary, loader = evaluation.summary, evaluation.loader
     for comparison in summary.comparisons:
         for run in comparison.dataset.parts:
-            stages.write(stages.score_outputs(library.scores(run)), folder)
-            stages.write(stages.error_outputs(library.run(run), summary.config.missing), folder)
-        tables = files.dataset_files(comparison, stages.with_folds(library, [comparison]))
-        stages.write(tables, folder / "datasets" / comparison.dataset.name)
-    stages.write(stages.table_outputs(summary), folder)
+            write_outputs(outputs.score_outputs(loader.result(run)), folder)
+            write_outputs(outputs.error_outputs(loader.run(run), summary.config.missing), folder)
+        write_outputs(outputs.dataset_table_outputs(comparison, loader), folder)
+    write_outputs(outputs.table_outputs(summary), folder)
     return evaluation
 
 

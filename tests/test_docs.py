@@ -40,3 +40,13 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_files_that_the_architecture_page_names_exist():
+    page = (ROOT / "docs/architecture.md").read_text()
+    sources = [
+        path.as_posix() for top in ("workflow", "tests") for path in (ROOT / top).rglob("*.py")
+    ]
+    named = re.findall(r"[` ]([\w/]+\.py)\b", page)
+    assert named
+    assert [name for name in named if not any(path.endswith(f"/{name}") for path in sources)] == []

@@ -9,9 +9,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import optimize, special
 
-from made import TWO, codes, task_of
-from scoresheet.model import Predictions, Task
-from scoresheet.stats.metrics import METRICS, value
+from made import BINARY, codes, multiclass
+from scoresheet.core.model import Predictions
+from scoresheet.kinds import METRICS
+from scoresheet.kinds.graded import Graded
+from scoresheet.stats.metrics import metric_value
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,14 @@ class World:
     gives: str = "predicted"
 
     @property
-    def task(self):
-        return Task() if self.gives == "grades" else task_of(self.classes) if self.classes else TWO
+    def kind(self):
+        return (
+            Graded()
+            if self.gives == "grades"
+            else multiclass(self.classes)
+            if self.classes
+            else BINARY
+        )
 
     @property
     def shares(self):
@@ -72,7 +80,7 @@ class World:
         luck = rng.standard_normal() if luck is None else luck
         noise = (1 - model.seeds) ** 0.5 * noise + model.seeds**0.5 * luck
         blank = Predictions(
-            self.task, truth, units=unit.astype(np.uint64) if self.size > 1 else None
+            self.kind, truth, units=unit.astype(np.uint64) if self.size > 1 else None
         )
         skill = special.ndtri(model.accuracy)
         if self.gives == "grades":
@@ -105,11 +113,11 @@ class World:
 
     def matched(self, other, metric):
         """The other model, at the accuracy that gives it the same true score as this world's."""
-        target = value(self.population(self.model), metric)
+        target = metric_value(self.population(self.model), metric)
 
         def excess(skill):
             model = replace(other, accuracy=special.ndtr(skill))
-            return METRICS[metric].sign * (value(self.population(model), metric) - target)
+            return METRICS[metric].sign * (metric_value(self.population(model), metric) - target)
 
         skill = optimize.brentq(excess, 0.05 if self.gives == "scores" else -2, 5, xtol=1e-3)
         return replace(other, accuracy=special.ndtr(skill))

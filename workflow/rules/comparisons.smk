@@ -1,12 +1,11 @@
 # Takes every scored run, and gives what goes in reports/datasets/, the top-level tables and the
-# report. Their key is that of all the files and settings.
+# report. Their outputs are named by a digest of all the files and settings.
 
 
 rule compare:
     """Group the runs into datasets, rank them, and look for findings."""
     input:
-        runs=call.outputs_of("read_results"),
-        scores=call.outputs_of("score"),
+        call.inputs_of("compare"),
     output:
         call.output_of("compare"),
     log:
@@ -25,7 +24,7 @@ rule compare:
 rule dataset_files:
     """Write each dataset's tables, and draw its figures."""
     input:
-        summary=call.output_of("compare"),
+        call.inputs_of("dataset_files"),
     output:
         call.output_of("dataset_files"),
     log:
@@ -43,7 +42,7 @@ rule dataset_files:
 rule tables:
     """Write the comparison as CSV, Markdown and LaTeX."""
     input:
-        summary=call.output_of("compare"),
+        call.inputs_of("tables"),
     output:
         call.output_of("tables"),
     log:
@@ -61,7 +60,7 @@ rule tables:
 rule report:
     """Render report.html."""
     input:
-        summary=call.output_of("compare"),
+        call.inputs_of("report"),
     output:
         call.output_of("report"),
     log:

@@ -1,8 +1,8 @@
 # Takes result files, and gives what goes in reports/runs/<run>/.
 #
-# A job takes a batch of files. The batch is named by the key of their content, and an output also
-# by the key of the settings and code behind it, so an output that exists is current. It lists what
-# the job put in the store, from which `publish` fills the reports folder.
+# A job takes a batch of files. Its output is named by a digest of those files, the settings and the
+# code, so an output that exists is up to date. The output lists what the job put in the store, from
+# which `publish` fills the reports folder. scoresheet/pipeline/stages.py says what each stage needs.
 
 
 rule read_results:
@@ -27,7 +27,7 @@ rule read_results:
 rule score:
     """Compute each run's metrics, intervals and slices."""
     input:
-        runs=call.output_of("read_results"),
+        call.inputs_of("score"),
     output:
         call.output_of("score"),
     log:
@@ -46,7 +46,7 @@ rule score:
 rule score_files:
     """Write metrics.json, classification_report.txt and slices.csv."""
     input:
-        scores=call.output_of("score"),
+        call.inputs_of("score_files"),
     output:
         call.output_of("score_files"),
     log:
@@ -64,7 +64,7 @@ rule score_files:
 rule error_cases:
     """Write false_positives.csv and false_negatives.csv, or errors.csv."""
     input:
-        runs=call.output_of("read_results"),
+        call.inputs_of("error_cases"),
     output:
         call.output_of("error_cases"),
     log:
@@ -83,7 +83,7 @@ rule error_cases:
 rule plot:
     """Draw each run's figures."""
     input:
-        scores=call.output_of("score"),
+        call.inputs_of("plot"),
     output:
         call.output_of("plot"),
     log:

@@ -1,4 +1,4 @@
-# Generated from workflow/scoresheet/settings.py by `make reference`.
+# Generated from workflow/scoresheet/core/config.py by `make reference`.
 $schema: https://json-schema.org/draft/2020-12/schema
 $ref: '#/$defs/Config'
 $defs:

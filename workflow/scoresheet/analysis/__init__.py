@@ -1,1 +1,1 @@
-"""From runs to scores, datasets, ranks, findings and the gate."""
+"""From runs to results: each run's scores, then datasets, their rankings, and a summary of all."""

@@ -1,4 +1,4 @@
-"""Puts several runs' rows in one order, so that any two can be compared on what they share."""
+"""Puts the rows of several runs in one order, so that any two can be compared row by row."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,135 +6,131 @@ from functools import cached_property
 
 import numpy as np
 
-from scoresheet.model import (
-    Bools,
+from scoresheet.core.config import Policy
+from scoresheet.core.kind import Kind, common_kind
+from scoresheet.core.model import (
     Codes,
-    Floats,
+    DatasetSize,
     Groups,
     Hashes,
     Ints,
     Predictions,
     Run,
-    Size,
-    Task,
-    common_task,
     items_recur,
 )
-from scoresheet.settings import Policy
 
 
 @dataclass(frozen=True)
-class Aligned:
-    """The rows that any of the runs has, in the order of their keys."""
+class AlignedRuns:
+    """Every row that any of the runs has, sorted by key."""
 
     runs: dict[str, Run]
-    task: Task
+    kind: Kind
     keys: Hashes
     items: Hashes
     truth: Codes
     units: Hashes | None
-    places: dict[str, Ints]  # By run: where each of its rows stands here.
-    # Where items recur, each row's item. Runs may then differ in their number of answers to one.
-    recurring: Hashes | None
+    positions: dict[str, Ints]  # For each run, the position here of each of its rows.
+    # Each row's item, if items recur. Runs may then differ in how often they answer an item.
+    recurring_items: Hashes | None
 
     def __len__(self) -> int:
         return len(self.keys)
 
     def predictions(self, run: str, policy: Policy) -> Predictions:
-        """No policy stands in for a row that the run does not have: that stays missing."""
-        own = self.runs[run].predictions.under(policy).recoded(self.task)
-        return own.spread(self.places[run], self.truth, self.units, self.recurring)
+        """The policy fills in the run's missing answers, but not the rows that it does not have."""
+        own = self.kind.recode(self.runs[run].predictions.with_policy(policy))
+        return own.scattered(self.positions[run], self.truth, self.units, self.recurring_items)
 
-    def with_units(self) -> Aligned:
-        """With each unit and item named, so that its rows can join those of other datasets."""
+    def with_units(self) -> AlignedRuns:
+        """Gives every row a unit and an item, which a test over several datasets needs."""
         return replace(
             self,
             units=self.items if self.units is None else self.units,
-            recurring=self.keys if self.recurring is None else self.recurring,
+            recurring_items=self.keys if self.recurring_items is None else self.recurring_items,
         )
 
     @cached_property
-    def item_count(self) -> int:
+    def distinct_items(self) -> int:
         return int(np.count_nonzero(self.keys == self.items))
 
-    def size(self) -> Size:
-        if self.recurring is None:
-            return Size(len(self))
+    def size(self) -> DatasetSize:
+        if self.recurring_items is None:
+            return DatasetSize(len(self))
         repeats = [np.unique_counts(run.items.items).counts for run in self.runs.values()]
-        return Size(self.item_count, int(min(map(np.min, repeats))), int(max(map(np.max, repeats))))
+        fewest, most = min(map(np.min, repeats)), max(map(np.max, repeats))
+        return DatasetSize(self.distinct_items, int(fewest), int(most))
 
-    def has(self, run: str) -> Bools:
-        present = np.zeros(len(self), np.bool_)
-        present[self.places[run]] = True
-        return present
-
-    def own_places(self, run: str) -> Ints:
-        """For each row here, its place in the run, or -1."""
-        own = np.full(len(self), -1)
-        own[self.places[run]] = np.arange(len(self.places[run]))
-        return own
-
-    def credit(self, run: str) -> Floats:
-        """Of the run's own answers, with no policy."""
-        credit = np.full(len(self), np.nan)
-        credit[self.places[run]] = self.runs[run].predictions.credit
-        return credit
+    def items_in(self, run: str) -> int:
+        """How many of the items that `size` counts this run has."""
+        return int(self.runs[run].items.counted_rows(recur=self.recurring_items is not None).sum())
 
     def share_of_items(self, run: str) -> float:
-        """Fewer answers to each item leave a run complete."""
-        return len(self.runs[run].items.distinct) / self.item_count
+        """A run that has every item is complete, even if others repeat the items more often."""
+        return len(self.runs[run].items.distinct) / self.distinct_items
+
+    def positions_in(self, run: str) -> Ints:
+        """For each row here, its position in the run, or -1 if the run does not have it."""
+        positions = np.full(len(self), -1)
+        positions[self.positions[run]] = np.arange(len(self.positions[run]))
+        return positions
 
     def groups(self, column: str) -> Groups:
         """Each row's value in a column to slice by, from the first run that gives it one."""
-        holders = [name for name, run in self.runs.items() if column in run.slices]
-        values = sorted({v for name in holders for v in self.runs[name].slices[column].values})
-        place, index = {value: i for i, value in enumerate(values)}, np.full(len(self), -1)
-        for name in reversed(holders):
-            own = self.runs[name].slices[column]
-            codes, given = np.array([place[v] for v in own.values], np.int64), own.index >= 0
-            index[self.places[name][given]] = codes[own.index[given]]
+        by_run = {
+            name: run.slices[column] for name, run in self.runs.items() if column in run.slices
+        }
+        values = sorted({value for groups in by_run.values() for value in groups.values})
+        index_of, index = {value: i for i, value in enumerate(values)}, np.full(len(self), -1)
+        for name, groups in reversed(by_run.items()):
+            new_index = np.array([index_of[value] for value in groups.values], np.int64)
+            has_value = groups.index >= 0
+            index[self.positions[name][has_value]] = new_index[groups.index[has_value]]
         return Groups(values, index)
 
 
-def align(runs: Sequence[Run], task: Task | None = None) -> Aligned:
-    task = task or common_task([run.predictions.task for run in runs])
-    # Most runs of a dataset list its items in one order, which is then sorted once.
-    orders: list[Run] = []
+def align(runs: Sequence[Run], kind: Kind | None = None) -> AlignedRuns:
+    kind = kind or common_kind([run.predictions.kind for run in runs])
+    # Most runs of a dataset list the items in the same order, which then needs sorting only once.
+    orders: list[Run] = []  # One run for each distinct order.
     order_of = {}
     for run in runs:
-        same = (i for i, each in enumerate(orders) if _same_order(each, run))
-        order_of[run.name] = index = next(same, len(orders))
-        if index == len(orders):
+        matching = (index for index, other in enumerate(orders) if _same_order(other, run))
+        order_of[run.name] = next(matching, len(orders))
+        if order_of[run.name] == len(orders):
             orders.append(run)
-    keys, inverse = _sorted_keys([run.items.keys for run in orders])
-    split = np.split(inverse, np.cumsum([len(run.predictions) for run in orders[:-1]], dtype=int))
-    places = {name: split[index] for name, index in order_of.items()}
+    keys, all_positions = _sort_keys([run.items.keys for run in orders])
+    ends = np.cumsum([len(run.predictions) for run in orders[:-1]], dtype=int)
+    by_order = np.split(all_positions, ends)
+    positions = {name: by_order[index] for name, index in order_of.items()}
 
     items, truth = np.empty_like(keys), np.empty(len(keys), np.int16)
     for run in orders:
-        items[places[run.name]] = run.items.items
-        truth[places[run.name]] = replace(run.predictions, scores=None).recoded(task).truth
+        items[positions[run.name]] = run.items.items
+        truth[positions[run.name]] = kind.recode(replace(run.predictions, scores=None)).truth
     units = None
     for run in runs:
-        if (own := run.predictions.units) is not None:
+        if (own_units := run.predictions.units) is not None:
             units = items.copy() if units is None else units
-            clustered = own != run.items.items
-            units[places[run.name][clustered]] = own[clustered]
-    recurring = items if items_recur(int(np.count_nonzero(keys == items)), len(keys)) else None
-    named = {run.name: run for run in runs}
-    return Aligned(named, task, keys, items, truth, units, places, recurring)
+            in_cluster = own_units != run.items.items
+            units[positions[run.name][in_cluster]] = own_units[in_cluster]
+    recur = items_recur(int(np.count_nonzero(keys == items)), len(keys))
+    by_name = {run.name: run for run in runs}
+    return AlignedRuns(
+        by_name, kind, keys, items, truth, units, positions, items if recur else None
+    )
 
 
-def _sorted_keys(each: list[Hashes]) -> tuple[Hashes, Ints]:
-    """The distinct keys in order, and where each given one stands among them."""
-    if len(each) > 1:
-        return np.unique(np.concatenate(each), return_inverse=True)
-    # One run's keys are distinct already, which spares half of the work.
-    order, places = np.argsort(each[0]), np.empty(len(each[0]), np.int64)
-    places[order] = np.arange(len(order))
-    return each[0][order], places
+def _sort_keys(of_runs: list[Hashes]) -> tuple[Hashes, Ints]:
+    """The distinct keys in order, and the position of each given key among them."""
+    if len(of_runs) > 1:
+        return np.unique(np.concatenate(of_runs), return_inverse=True)
+    # The keys of one run are already distinct, which saves half of the work.
+    (keys,) = of_runs
+    order, positions = np.argsort(keys), np.empty(len(keys), np.int64)
+    positions[order] = np.arange(len(keys))
+    return keys[order], positions
 
 
 def _same_order(a: Run, b: Run) -> bool:
-    ours, theirs = a.items.keys, b.items.keys
-    return bool(ours[0] == theirs[0]) and np.array_equal(ours, theirs)
+    return bool(a.items.keys[0] == b.items.keys[0]) and np.array_equal(a.items.keys, b.items.keys)

@@ -4,173 +4,191 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from scoresheet import wording
 from scoresheet.analysis.comparison import Comparison
-from scoresheet.analysis.datasets import SHARE_TO_JOIN
-from scoresheet.analysis.library import Library
-from scoresheet.analysis.overlap import whole_run
-from scoresheet.analysis.ranking import corrected
-from scoresheet.analysis.shared import common_policy, contrast, metric_on, share
-from scoresheet.findings import Finding
-from scoresheet.settings import Condition, Policy, matches
-from scoresheet.stats.metrics import METRICS, word
+from scoresheet.analysis.grouping import SHARE_TO_JOIN
+from scoresheet.analysis.loader import RunLoader
+from scoresheet.analysis.overlap import (
+    common_policy,
+    compare_shared,
+    fullest_run,
+    metric_on,
+    shared_items,
+)
+from scoresheet.analysis.ranking import with_holm
+from scoresheet.core import wording
+from scoresheet.core.config import Condition, Policy, matches
+from scoresheet.core.findings import Finding
+from scoresheet.kinds import metric_of
 
-# The share that a run must answer, unless the gate says. Only `wrong` makes every failure cost.
-ANSWERED: dict[Policy, float] = {"drop": 0.9, "negative": 0.5, "positive": 0.5, "wrong": 0}
+# The share of items that a run must answer by default. Only `wrong` makes every failure cost.
+MUST_ANSWER: dict[Policy, float] = {"drop": 0.9, "negative": 0.5, "positive": 0.5, "wrong": 0}
 
 
 def check_gate(
-    gate: Sequence[Condition], comparisons: Sequence[Comparison], library: Library
+    gate: Sequence[Condition], comparisons: Sequence[Comparison], loader: RunLoader
 ) -> Iterator[Finding]:
     """A finding for each failure."""
-    home = {run: comparison for comparison in comparisons for run in comparison.dataset.runs}
+    comparison_of = {run: comparison for comparison in comparisons for run in comparison.cards}
     for condition in gate:
         reference = condition.not_worse_than
-        runs = [run for run in home if _is_gated(run, home[run], condition)]
-        bounded = (condition.minimum, condition.maximum) != (None, None)
+        runs = [run for run in comparison_of if _applies(condition, run, comparison_of[run])]
         if not runs:
             yield Finding("gate", condition.runs, f"No scored run matches {condition.runs!r}.")
-        elif reference is not None and reference not in home:
+        elif reference is not None and reference not in comparison_of:
             text = f"{reference}, the run to compare with, was not scored."
             yield Finding("gate", reference, text)
 
-        rivals = []
-        if runs and reference in home:
-            rivals = _rivals(condition, reference, runs, home, library)
-            if not rivals:
+        candidates = []
+        if runs and reference in comparison_of:
+            candidates = _candidates(condition, reference, runs, comparison_of, loader)
+            if not candidates:
                 yield Finding("gate", reference, f"There is no run to compare with {reference}.")
-            # No run can be shown to be worse than one that hardly answered.
-            if home[reference].policy == "drop":
-                for cause in _too_few_answers(reference, home[reference], condition):
+            # If the reference hardly answered, no run could be shown to be worse than it.
+            if comparison_of[reference].policy == "drop":
+                for cause in _too_few_answers(reference, comparison_of[reference], condition):
                     yield Finding("gate", reference, cause, [reference])
+
+        has_bounds = (condition.minimum, condition.maximum) != (None, None)
         for run in runs:
-            causes = list(_bounds(run, home[run], condition)) if bounded else []
-            if bounded:
-                causes += _part_of_another(run, runs, home[run], comparisons, library)
-            if reference and run in rivals:
-                causes += _against(run, reference, condition, home, library)
-            if (bounded or run in rivals) and not causes:
-                causes += _too_few_answers(run, home[run], condition)
+            comparison, causes = comparison_of[run], list[str]()
+            if has_bounds:
+                causes += _out_of_bounds(run, comparison, condition)
+                causes += _stopped_early(run, runs, comparison, comparisons, loader)
+            if reference and run in candidates:
+                causes += _worse_than(run, reference, condition, comparison_of, loader)
+            if (has_bounds or run in candidates) and not causes:
+                causes += _too_few_answers(run, comparison, condition)
             yield from (Finding("gate", run, cause, [run]) for cause in causes)
 
 
-def _is_gated(run: str, comparison: Comparison, condition: Condition) -> bool:
-    return any(matches(condition.runs, n) for n in (run, *comparison.dataset.folds.get(run, ())))
+def _applies(condition: Condition, run: str, comparison: Comparison) -> bool:
+    names = run, *comparison.dataset.folds.get(run, ())
+    return any(matches(condition.runs, name) for name in names)
 
 
-def _rivals(
+def _candidates(
     condition: Condition,
     reference: str,
     runs: list[str],
-    home: Mapping[str, Comparison],
-    library: Library,
+    comparison_of: Mapping[str, Comparison],
+    loader: RunLoader,
 ) -> list[str]:
-    """With no pattern given: the runs on much the reference's items, or on a part of them."""
-    ours = home[reference]
+    """The runs to test against the reference. With no pattern, only those on similar items."""
+    home = comparison_of[reference]
 
-    def is_akin(other: Comparison) -> bool:
-        return (
-            other is ours
-            or _lies_within(other, ours, library)
-            or _lies_within(ours, other, library)
-        )
+    def is_related(other: Comparison) -> bool:
+        return other is home or _is_subset(other, home, loader) or _is_subset(home, other, loader)
 
-    return [r for r in runs if r != reference and (condition.runs != "*" or is_akin(home[r]))]
+    return [
+        run
+        for run in runs
+        if run != reference and (condition.runs != "*" or is_related(comparison_of[run]))
+    ]
 
 
-def _bounds(run: str, comparison: Comparison, condition: Condition) -> Iterator[str]:
-    metric = condition.metric or comparison.metric
-    value = comparison.cards[run].estimate(metric, comparison.policy).value
-    name = word(metric, comparison.task)
-    told = f"{run}: {name} is {'undefined' if value is None else f'{value:.6g}'}"
-    if condition.maximum is None and not METRICS[metric].higher_is_better:
-        yield f"{told}, where lower is better. Give the gate a maximum, not a minimum."
+def _out_of_bounds(run: str, comparison: Comparison, condition: Condition) -> Iterator[str]:
+    name = condition.metric or comparison.metric
+    value = comparison.cards[run].estimate(name, comparison.policy).value
+    metric = metric_of(comparison.kind, name)
+    score = f"{run}: {metric.word} is {'undefined' if value is None else f'{value:.6g}'}"
+    if condition.maximum is None and not metric.higher_is_better:
+        yield f"{score}, where lower is better. Give the gate a maximum, not a minimum."
     elif condition.minimum is not None and (value is None or value < condition.minimum):
-        yield f"{told}, and the minimum is {condition.minimum:g}."
+        yield f"{score}, and the minimum is {condition.minimum:g}."
     elif condition.maximum is not None and (value is None or value > condition.maximum):
-        yield f"{told}, and the maximum is {condition.maximum:g}."
+        yield f"{score}, and the maximum is {condition.maximum:g}."
 
 
 def _too_few_answers(run: str, comparison: Comparison, condition: Condition) -> Iterator[str]:
     card = comparison.cards[run]
-    held = next(e.share_of_items for e in comparison.run_board().entries if e.name == run)
-    stated = condition.answered
-    wanted = ANSWERED[comparison.policy] if stated is None else stated
-    if stated is None and held < SHARE_TO_JOIN:
-        wanted = SHARE_TO_JOIN
-    of_scores = METRICS[condition.metric or comparison.metric].of_scores
-    answered = card.n - (card.missing_scores if of_scores else card.missing)
-    if held * answered / card.n < wanted - 1e-12:
-        # A run may have fewer answers to each item than others in its dataset have.
-        total = round(card.n / held)
+    entry = next(entry for entry in comparison.run_board().entries if entry.name == run)
+    required = condition.answered
+    if required is None:
+        lacks_many_items = entry.share_of_items < SHARE_TO_JOIN
+        required = SHARE_TO_JOIN if lacks_many_items else MUST_ANSWER[comparison.policy]
+    metric = metric_of(comparison.kind, condition.metric or comparison.metric)
+    answered = card.n - (card.missing_scores if metric.of_scores else card.missing)
+    if entry.share_of_items * answered / card.n < required - 1e-12:
+        # This is not the dataset's number of rows, since other runs may repeat items more often.
+        total = round(card.n / entry.share_of_items)
         yield (
             f"{run} answers {answered:,} of {total:,} {card.row_noun}s, and the gate wants "
-            f"{wanted:.0%} answered. Its key `answered` sets that share."
+            f"{required:.0%} answered. Its key `answered` sets that share."
         )
 
 
-def _part_of_another(
+def _stopped_early(
     run: str,
-    gated: list[str],
+    gated_runs: list[str],
     own: Comparison,
     comparisons: Sequence[Comparison],
-    library: Library,
+    loader: RunLoader,
 ) -> Iterator[str]:
-    """A run that stopped early has a dataset to itself, where it could pass on a few easy items."""
-    if not set(own.dataset.runs) <= set(gated):
+    """A run that stopped early gets a dataset of its own, and could pass on a few easy items."""
+    if not set(own.dataset.runs) <= set(gated_runs):
         return
-    for other in (each for each in comparisons if each.size.items > own.size.items):
-        if _lies_within(own, other, library):
-            held, whole = (len(whole_run(c, library).items.distinct) for c in (own, other))
-            if held < SHARE_TO_JOIN * whole:
+    for other in comparisons:
+        if other.size.items > own.size.items and _is_subset(own, other, loader):
+            items = len(fullest_run(own, loader).items.distinct)
+            all_items = len(fullest_run(other, loader).items.distinct)
+            if items < SHARE_TO_JOIN * all_items:
                 yield (
-                    f"{run} has only {held:,} of the {whole:,} items of {other.dataset.name}. If "
+                    f"{run} has only {items:,} of the {all_items:,} items of {other.name}. If "
                     "those are a dataset of their own, name it with datasets.rename."
                 )
                 return
 
 
-def _lies_within(part: Comparison, whole: Comparison, library: Library) -> bool:
-    """Whether the other has nearly all its items, and no name sets the two apart."""
-    ours = part.dataset
-    if ours.name != ours.given_name or ours.word not in (None, whole.dataset.word):
+def _is_subset(part: Comparison, whole: Comparison, loader: RunLoader) -> bool:
+    """Whether `whole` has nearly all of `part`'s items, and their names do not say they differ."""
+    dataset = part.dataset
+    if dataset.name != dataset.original_name or dataset.word not in (None, whole.dataset.word):
         return False
-    keys, all_keys = (whole_run(each, library).items.distinct for each in (part, whole))
-    # The last row of a file that was cut off may have lost part of its text.
-    return bool(np.isin(keys[:-1] if len(keys) > 1 else keys, all_keys).mean() >= SHARE_TO_JOIN)
+    items = fullest_run(part, loader).items.distinct
+    # Ignore the last row. If the file was cut off, that row may have lost part of its text.
+    items = items[:-1] if len(items) > 1 else items
+    return bool(np.isin(items, fullest_run(whole, loader).items.distinct).mean() >= SHARE_TO_JOIN)
 
 
-def _against(
-    run: str, reference: str, condition: Condition, home: Mapping[str, Comparison], library: Library
+def _worse_than(
+    run: str,
+    reference: str,
+    condition: Condition,
+    comparison_of: Mapping[str, Comparison],
+    loader: RunLoader,
 ) -> Iterator[str]:
-    ours, theirs = home[run], home[reference]
-    metric, alpha = condition.metric or theirs.metric, theirs.ranking.alpha
-    name, items = word(metric, theirs.task), library.run(reference).items.distinct
-    shared = share([run], ours, [reference], theirs, library, common_policy(ours, theirs))
-    wanted = SHARE_TO_JOIN if condition.answered is None else condition.answered
-    held = np.count_nonzero(np.isin(items, library.run(run).items.distinct)) if shared else 0
-    if not shared or (ours is not theirs and held < wanted * len(items)):
+    own, other = comparison_of[run], comparison_of[reference]
+    name, alpha = condition.metric or other.metric, other.ranking.alpha
+    metric, policy = metric_of(other.kind, name), common_policy(own, other)
+    shared = shared_items([run], own.dataset, [reference], other.dataset, loader, policy)
+    items = loader.run(reference).items.distinct
+    in_both = np.count_nonzero(np.isin(items, loader.run(run).items.distinct)) if shared else 0
+    required = SHARE_TO_JOIN if condition.answered is None else condition.answered
+    if not shared or (own is not other and in_both < required * len(items)):
         yield (
-            f"{run} has {held:,} of the {len(items):,} items of {reference}, so they cannot be "
+            f"{run} has {in_both:,} of the {len(items):,} items of {reference}, so they cannot be "
             "compared."
         )
         return
-    # Uncorrected, or each run added to the folder would make the gate easier to pass.
-    (pair,) = corrected([contrast(run, reference, [shared], metric, ours.scoring, alpha)], alpha)
-    gap = pair.difference
-    if pair.p is None or (ours is not theirs and metric_on([shared], metric) != metric):
-        yield f"{run} cannot be compared with {reference}: {name} is undefined, or has no test."
+    # Each test is its own family. A correction over all runs would let more runs ease the gate.
+    (pair,) = with_holm([compare_shared(run, reference, [shared], name, own.scoring, alpha)], alpha)
+    difference = pair.difference
+    if pair.p is None or (own is not other and metric_on([shared], name) != name):
+        yield (
+            f"{run} cannot be compared with {reference}: {metric.word} is undefined, or has no "
+            "test."
+        )
     elif condition.margin is not None:
-        worst = gap.low if METRICS[metric].higher_is_better else gap.high
-        if worst is None or worst * METRICS[metric].sign < -condition.margin:
+        worst = difference.low if metric.higher_is_better else difference.high
+        if worst is None or worst * metric.sign < -condition.margin:
             yield (
                 f"{run} is not shown to be within {condition.margin:g} of {reference}: the "
-                f"difference in {name} is {wording.interval(gap)}."
+                f"difference in {metric.word} is {wording.interval(difference)}."
             )
     elif pair.outcome < 0:
-        way = "lower" if METRICS[metric].higher_is_better else "higher"
+        direction = "lower" if metric.higher_is_better else "higher"
         yield (
-            f"{run} is significantly worse than {reference}: its {name} is {way} by "
-            f"{wording.number(abs(gap.value or 0))} on {wording.count(pair.items, 'item')} "
+            f"{run} is significantly worse than {reference}: its {metric.word} is {direction} by "
+            f"{wording.number(abs(difference.value or 0))} on {wording.count(pair.items, 'item')} "
             f"({wording.p_value(pair.p)})."
         )

@@ -1,4 +1,4 @@
-"""A run's scores, and their stored form, metrics.json."""
+"""A run's scores, and the file that stores them, metrics.json."""
 
 import json
 from dataclasses import dataclass, field
@@ -6,46 +6,15 @@ from typing import Any
 
 import msgspec
 
-from scoresheet import wording
-from scoresheet.model import Estimate, Source, Task, items_recur
-from scoresheet.refusal import Refusal
-from scoresheet.settings import Intervals, Policy
-from scoresheet.stats.metrics import HEADLINE, title
+from scoresheet.core import wording
+from scoresheet.core.config import Intervals, Policy
+from scoresheet.core.kind import Kind
+from scoresheet.core.model import ConfusionCell, Estimate, Source, items_recur
+from scoresheet.core.refusal import Refusal
+from scoresheet.kinds import HEADLINE_METRICS, kind_from_scorecard
+from scoresheet.kinds.classification import ClassScores, Confusion, Tally
 
 FORMAT_VERSION = 2
-
-
-@dataclass(frozen=True)
-class Confusion:
-    tp: int
-    fp: int
-    fn: int
-    tn: int
-
-
-@dataclass(frozen=True)
-class Tally:
-    """The counts of a run with a positive class, before any policy applies."""
-
-    answered: Confusion
-    missing_on_positive: int
-    missing_on_negative: int
-
-
-@dataclass(frozen=True)
-class ClassScores:
-    """One class against the rest."""
-
-    precision: float | None
-    recall: float | None
-    f1_score: float | None
-    ci: dict[str, tuple[float | None, float | None]]
-    support: int  # Its true items, also those without a prediction.
-    missing: int
-
-    @property
-    def estimates(self) -> dict[str, Estimate]:
-        return {name: Estimate(getattr(self, name), *ends) for name, ends in self.ci.items()}
 
 
 class SeededIntervals(Intervals, frozen=True):
@@ -53,41 +22,39 @@ class SeededIntervals(Intervals, frozen=True):
 
 
 @dataclass(frozen=True)
-class Method:
-    """The settings that the scores were made under."""
+class ScoringSettings:
+    """The settings that the scores were computed with."""
 
     missing: Policy
     intervals: SeededIntervals
-    classes: dict[str, str]  # The positive and the negative one, if there are such.
+    classes: dict[str, str]  # The names of the positive and the negative class, if it has them.
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, kw_only=True)
 class Scorecard:
     """A run's scores. An undefined metric is None."""
 
     run: str | None
     n: int
     missing: int
-    confusion: Confusion | None  # This and the tally are there where a class is positive.
-    tally: Tally | None
+    # Only binary runs have these two.
+    confusion: Confusion | None = None
+    tally: Tally | None = None
     by_policy: dict[Policy, dict[str, Estimate]]
-    settings: Method
+    settings: ScoringSettings
     source: Source
     versions: dict[str, str]
     format_version: int = FORMAT_VERSION
     units: int | None = None
-    missing_scores: int = 0  # Of a run that has scores.
-    # These three are there where no class is positive.
+    missing_scores: int = 0  # The rows with no score, in a run that has scores.
+    # Only multiclass runs have these three. A predicted code past the classes means "no class".
     classes: tuple[str, ...] = ()
     per_class: dict[str, ClassScores] = field(default_factory=dict)
-    # The true class, the predicted one and the count. A prediction past the classes is no answer.
-    confusion_cells: list[tuple[int, int, int]] = field(default_factory=list)
+    confusion_cells: list[ConfusionCell] = field(default_factory=list)
 
     @property
-    def task(self) -> Task:
-        if named := self.settings.classes:
-            return Task((named["negative"], named["positive"]), has_positive=True)
-        return Task(self.classes)
+    def kind(self) -> Kind:
+        return kind_from_scorecard(self.settings.classes, self.classes)
 
     @property
     def estimates(self) -> dict[str, Estimate]:
@@ -115,11 +82,11 @@ class Scorecard:
 
     @property
     def ci(self) -> dict[str, tuple[float | None, float | None]]:
-        return {name: (each.low, each.high) for name, each in self.estimates.items()}
+        return {name: (estimate.low, estimate.high) for name, estimate in self.estimates.items()}
 
     @property
     def row_noun(self) -> str:
-        """What `n` counts. Rows that are sampled together may be repeats of one item."""
+        """What `n` counts. It is "row" where several rows may be repeats of one item."""
         return "row" if items_recur(self.units or self.n, self.n) else "item"
 
     @property
@@ -127,76 +94,92 @@ class Scorecard:
         return (self.n - self.missing) / self.n
 
     @property
-    def cells(self) -> list[tuple[int, int, int]]:
-        """The confusion matrix as in `confusion_cells`, for any kind of run."""
-        if (counts := self.confusion) is None:
-            return self.confusion_cells
-        return [(0, 0, counts.tn), (0, 1, counts.fp), (1, 0, counts.fn), (1, 1, counts.tp)]
+    def cells(self) -> list[ConfusionCell]:
+        """The confusion matrix under the chosen policy. Empty if the run predicts no classes."""
+        return self.confusion.cells if self.confusion else self.confusion_cells
+
+    @property
+    def commonest_confusions(self) -> list[ConfusionCell]:
+        """The errors among `confusion_cells`, with the largest count first."""
+        errors = [cell for cell in self.confusion_cells if cell[0] != cell[1]]
+        return sorted(errors, key=lambda cell: -cell[2])
+
+    @property
+    def missing_by_class(self) -> list[int]:
+        """The missing predictions in each true class. Empty if the run predicts no classes."""
+        if self.tally:
+            return [self.tally.missing_on_negative, self.tally.missing_on_positive]
+        return [scores.missing for scores in self.per_class.values()]
 
     @property
     def signature(self) -> str:
-        """One line with all that a score and its interval depend on, besides the file."""
-        how, task, threshold = self.settings.intervals, self.task, self.source.threshold
-        kind = "grades" if task.graded else "average:macro"
+        """One line with everything that a score and its interval depend on, except the file."""
+        intervals, threshold = self.settings.intervals, self.source.threshold
         return (
-            f"scoresheet:{self.versions['scoresheet']}"
-            f"|{f'positive:{task.positive}' if task.has_positive else kind}"
+            f"scoresheet:{self.versions['scoresheet']}|{self.kind.signature}"
             f"{'' if threshold is None else f'|threshold:{threshold:g}'}"
-            f"|missing:{self.settings.missing}"
-            f"|ci:{how.method}|level:{how.level:g}|draws:{how.draws}|seed:{how.seed}"
+            f"|missing:{self.settings.missing}|ci:{intervals.method}|level:{intervals.level:g}"
+            f"|draws:{intervals.draws}|seed:{intervals.seed}"
         )
 
     @property
-    def class_note(self) -> str:
-        """Says which class is positive, or what stands in for one."""
-        task = self.task
-        if task.graded:
-            return "Answers are graded, and accuracy is their mean grade."
-        if not task.has_positive:
-            return "No class is positive, so precision, recall and F1 are macro averages."
-        labels = [str(each) for each in self.source.values.get("label", {}).get("positive", [])]
-        label = f" (label {', '.join(labels)})" if labels and labels != [task.positive] else ""
-        return f"The positive class is {task.positive}{label}."
+    def policy_note(self) -> str:
+        """Completes the sentence "Missing predictions are …"."""
+        return self.kind.describe_policy(self.settings.missing)
+
+    @property
+    def kind_note(self) -> str:
+        """Says how the answers were scored, such as which class is positive."""
+        return self.kind.describe(self.source)
 
     @property
     def column_note(self) -> str:
-        """Says which columns were taken."""
-        columns = {r: [n] if isinstance(n, str) else n for r, n in self.source.columns.items() if n}
-        taken = [f"{role} {wording.series([*map(repr, names)])}" for role, names in columns.items()]
-        return f"Columns: {', '.join(taken)}."
+        """Says which columns were read."""
+        roles = [
+            f"{role} {wording.series([repr(name) for name in names])}"
+            for role, names in self.columns.items()
+        ]
+        return f"Columns: {', '.join(roles)}."
 
     @property
-    def scores_note(self) -> str:
-        """Follows the run's name, where it has predictions without a score."""
-        treatment = wording.policy(self.settings.missing, self.task)
+    def columns(self) -> dict[str, list[str]]:
+        """The names of the columns that were read, by their role."""
+        return {
+            role: [names] if isinstance(names, str) else names
+            for role, names in self.source.columns.items()
+            if names
+        }
+
+    @property
+    def missing_scores_note(self) -> str:
+        """Follows the run's name, if some of its predictions have no score."""
         return (
             f"has no score for {self.missing_scores:,} of {self.n:,} {self.row_noun}s. In ROC AUC "
-            f"and the other metrics of scores, those are {treatment}."
+            f"and the other metrics of scores, those are {self.policy_note}."
         )
 
     def notes(self) -> list[str]:
         """What somebody who sees only the scores should be told."""
-        notes = [self.class_note, self.column_note, *self.source.notes]
+        notes = [self.kind_note, self.column_note, *self.source.notes]
         if self.missing:
-            treatment = wording.policy(self.settings.missing, self.task)
             notes.append(
-                f"{self.missing:,} of {self.n:,} predictions are missing, and are {treatment}."
+                f"{self.missing:,} of {self.n:,} predictions are missing, and are "
+                f"{self.policy_note}."
             )
         if self.missing_scores > self.missing:
-            notes.append(f"It {self.scores_note}")
+            notes.append(f"It {self.missing_scores_note}")
         if unknown := self.source.unrecognised:
             notes.append(f"Among them are unknown answers: {wording.tallied(unknown)}.")
         return notes
 
     def to_dict(self) -> dict[str, Any]:
         """The content of metrics.json."""
-        task = self.task
         record = {
             "format_version": self.format_version,
             "run": self.run,
-            **dict.fromkeys(HEADLINE),
-            **{name: each.value for name, each in self.estimates.items()},
-            "average": None if task.graded else "binary" if task.has_positive else "macro",
+            **dict.fromkeys(HEADLINE_METRICS),
+            **{name: estimate.value for name, estimate in self.estimates.items()},
+            "average": self.kind.average,
             "n": self.n,
             "missing": self.missing,
             "share_answered": self.share_answered,
@@ -220,16 +203,15 @@ class Scorecard:
             raise Refusal(f"this is not a metrics.json of Scoresheet's: {error}") from None
 
     def __repr__(self) -> str:
-        shown = [name for name in (*HEADLINE, "roc_auc") if name in self.estimates]
-        width = max(len(title(name, self.task)) for name in shown)
+        kind = self.kind
+        titles = {name: kind.metrics[name].title for name in kind.table_metrics(self.estimates)}
+        width = max(map(len, titles.values()))
         lines = [
             f"Scorecard of {self.run or 'a run'}: {self.n:,} {self.row_noun}s, "
-            f"{wording.percent(self.share_answered)} answered. {self.class_note}",
-            *(
-                f"  {title(name, self.task):<{width}} {wording.interval(self.estimates[name])}"
-                for name in shown
-            ),
+            f"{wording.percent(self.share_answered)} answered. {self.kind_note}"
         ]
+        for name, title in titles.items():
+            lines.append(f"  {title:<{width}} {wording.interval(self.estimates[name])}")
         return "\n".join(lines)
 
 

@@ -1,4 +1,5 @@
-"""Runs the stages under Snakemake.
+"""Runs the stages, caches what they make, and publishes the outputs.
 
-Only `steps` and `records` import the heavy libraries, and only workers import those two.
+The Snakefile imports this package on every call. Only `tasks`, which runs in the workers, may
+import a slow library at once.
 """

@@ -1,6 +1,5 @@
 """The terminal: progress and plain messages, without a screenful for each job."""
 
-import logging
 import os
 import sys
 import threading
@@ -8,47 +7,35 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from snakemake.logging import logger
+from scoresheet.core.refusal import Refusal
+from scoresheet.core.wording import printable
+from scoresheet.pipeline.publishing import STATE
 
-from scoresheet.publishing import STATE
-from scoresheet.refusal import Refusal
-from scoresheet.wording import printable
-
-# Seconds until progress first shows, and between its lines where they cannot be redrawn.
-LONG = 3
+# The seconds until progress is first shown, and between its lines if they cannot be redrawn.
+PROGRESS_DELAY = 3
 _BAR_WIDTH = 24
 
 
 class Console:
     def __init__(self) -> None:
-        self._running = self._failed = False
-        self._ended, self._lock, self._wipe = threading.Event(), threading.RLock(), ""
-
-    def quieten(self) -> None:
-        """Leaves Snakemake's talk of jobs to its log file, which `--quiet` would empty as well."""
-
-        def shown(record: logging.LogRecord) -> bool:
-            self._running |= getattr(record, "event", None) == "workflow_started"
-            return not self._running or (record.levelno >= logging.WARNING and not self._failed)
-
-        for handler in logger.handlers:
-            if isinstance(handler, logging.StreamHandler) and not hasattr(handler, "baseFilename"):
-                handler.filters.insert(0, shown)
+        self.has_failed = False
+        self._ended, self._lock, self._clear_line = threading.Event(), threading.RLock(), ""
 
     def say(self, text: str) -> None:
         with self._lock:
-            print(self._wipe + "\n".join(map(printable, text.split("\n"))), file=sys.stderr)
+            print(self._clear_line + "\n".join(map(printable, text.split("\n"))), file=sys.stderr)
 
     def fail(self, problem: str) -> None:
-        """Says once why the call fails, in place of Snakemake's tracebacks."""
+        """Says why the call fails. Only the first problem is shown."""
         with self._lock:
             self._ended.set()
-            if not self._failed:
-                self._failed = True
+            if not self.has_failed:
+                self.has_failed = True
                 self.say(problem)
 
     @contextmanager
     def explaining(self, reports: Path, instead: BaseException) -> Iterator[None]:
+        """Turns an error into a plain message, and raises `instead`."""
         try:
             yield
         except (Refusal, OSError, MemoryError, RuntimeError) as error:
@@ -58,26 +45,26 @@ class Console:
     def end(self, text: str) -> None:
         with self._lock:
             self._ended.set()
-            print(self._wipe, end="", file=sys.stderr, flush=True)
+            print(self._clear_line, end="", file=sys.stderr, flush=True)
         try:
             print(
                 text.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding), flush=True
             )
-        except BrokenPipeError:  # As after `| head`, which is no failure of the run.
+        except BrokenPipeError:  # This happens after `| head`, and is not a failure.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
-    def follow(self, progress: Callable[[], tuple[float, str]]) -> None:
-        """Shows the share that is done, and some words on it, until the call ends."""
-        pause, last = float(LONG), ""
+    def show_progress(self, progress: Callable[[], tuple[float, str]]) -> None:
+        """Runs until the call ends. `progress` gives the share that is done, and a description."""
+        pause, last = float(PROGRESS_DELAY), ""
         while not self._ended.wait(pause):
             share, words = progress()
             line = f"[{'#' * int(share * _BAR_WIDTH):.<{_BAR_WIDTH}}] {words}"
             with self._lock:
                 if line != last and not self._ended.is_set():
                     if sys.stderr.isatty():
-                        pause, self._wipe = 0.2, "\r\x1b[K"
-                    end = "" if self._wipe else "\n"
-                    print(self._wipe + (last := line), end=end, file=sys.stderr, flush=True)
+                        pause, self._clear_line = 0.2, "\r\x1b[K"
+                    end = "" if self._clear_line else "\n"
+                    print(self._clear_line + (last := line), end=end, file=sys.stderr, flush=True)
 
 
 def _explanation(error: Exception, reports: Path) -> str:

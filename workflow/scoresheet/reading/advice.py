@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import Any
 
-from scoresheet.reading.frame import Frame
+from scoresheet.core.refusal import Refusal
+from scoresheet.reading.column_names import words
 from scoresheet.reading.sheet import listing
-from scoresheet.reading.spellings import words
-from scoresheet.reading.vocabulary import fold, is_fraction, pair_of, shown
-from scoresheet.refusal import Refusal
+from scoresheet.reading.sheet_view import SheetView
+from scoresheet.reading.vocabulary import is_fraction, normalize, pair_of, shown
 
 MOST_CHOICES = 6
 Choice = dict[str, Any]
@@ -23,7 +23,7 @@ class NotClasses(Refusal):
     """The truth and the predictions are not from one short list, so only grades could be scored."""
 
 
-def which_of(frame: Frame, rivals: Sequence[int], role: str, *choices: Choice) -> Refusal:
+def which_of(frame: SheetView, rivals: Sequence[int], role: str, *choices: Choice) -> Refusal:
     """`choices` are for columns, and stand in for naming each of the rivals."""
     names = [frame.names[index] for index in rivals]
     if not names:
@@ -35,7 +35,7 @@ def which_of(frame: Frame, rivals: Sequence[int], role: str, *choices: Choice) -
     )
 
 
-def no_truth(frame: Frame, results: Sequence[int], scores: Sequence[int]) -> Refusal:
+def no_truth(frame: SheetView, results: Sequence[int], scores: Sequence[int]) -> Refusal:
     few = _of_few_values(frame, but=[*results, *scores])
     if results:
         likely = [index for index in few if frame.overlap(index, results[0]) > 0.5]
@@ -54,7 +54,7 @@ def no_truth(frame: Frame, results: Sequence[int], scores: Sequence[int]) -> Ref
     return _lacking(Refusal, frame, "the truth, such as 'label' or 'y_true'", cure, choices)
 
 
-def no_predictions(frame: Frame, label: int) -> Refusal:
+def no_predictions(frame: SheetView, label: int) -> Refusal:
     others = [index for index in range(len(frame.names))[:_COLUMNS_LOOKED_AT] if index != label]
     choices = [{"result": frame.names[i]} for i in others if frame.overlap(label, i) > 0.5]
     if len(frame.sample(label)) == 2:
@@ -71,7 +71,7 @@ def no_predictions(frame: Frame, label: int) -> Refusal:
 
 
 def _lacking(
-    kind: type[Refusal], frame: Frame, wanted: str, cure: str, choices: Sequence[Choice]
+    kind: type[Refusal], frame: SheetView, wanted: str, cure: str, choices: Sequence[Choice]
 ) -> Refusal:
     cause = (
         f"no column has a usual name for {wanted}: the file has "
@@ -80,7 +80,7 @@ def _lacking(
     return kind(cause, *({"columns": choice} for choice in choices[:MOST_CHOICES]))
 
 
-def _of_few_values(frame: Frame, but: Sequence[int]) -> list[int]:
+def _of_few_values(frame: SheetView, but: Sequence[int]) -> list[int]:
     most = min(max(len(frame) / 1.5, 2), _FEW_VALUES)
     return [
         index
@@ -89,7 +89,7 @@ def _of_few_values(frame: Frame, but: Sequence[int]) -> list[int]:
     ]
 
 
-def as_scores(frame: Frame, index: int) -> Choice:
+def as_scores(frame: SheetView, index: int) -> Choice:
     """For a column that was taken for predictions."""
     unset = {"result": None} if frame.states("result") else {}
     return {"columns": {"score": frame.names[index], **unset}}
@@ -112,6 +112,6 @@ def value_maps(
         turned = (labels[1], labels[0]), (answers[1], answers[0])
         for truth, result in [(labels, answers)] if settled else [(labels, answers), turned]:
             # Turning both round makes nothing new where one of the answers is plainly a yes.
-            pair = pair_of(fold(str(cells[0])) for cells in result)
-            if settled or not pair or fold(str(result[1][0])) == pair[1]:
+            pair = pair_of(normalize(str(cells[0])) for cells in result)
+            if settled or not pair or normalize(str(result[1][0])) == pair[1]:
                 yield ({"label": as_map(truth)} if all(truth) else {}) | {"result": as_map(result)}

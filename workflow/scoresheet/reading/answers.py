@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from scoresheet import wording
-from scoresheet.model import MISSING, NEGATIVE, POSITIVE, Bools, Codes
+from scoresheet.core import wording
+from scoresheet.core.model import MISSING, NEGATIVE, POSITIVE, Bools, Codes
+from scoresheet.core.refusal import Refusal
 from scoresheet.reading.advice import (
     MOST_CHOICES,
     CellsByClass,
@@ -18,24 +19,23 @@ from scoresheet.reading.advice import (
     value_maps,
 )
 from scoresheet.reading.classes import Truth
-from scoresheet.reading.frame import Frame, counts
 from scoresheet.reading.sheet import listing, quoted
+from scoresheet.reading.sheet_view import SheetView, counts
 from scoresheet.reading.vocabulary import (
     LONGEST_NAME,
     OTHER_TEXT,
     as_value,
-    fold,
     in_natural_order,
     is_failure,
     is_fraction,
     is_whole,
     meanings,
+    normalize,
     shown,
     spelling,
     tally,
     unwrapped,
 )
-from scoresheet.refusal import Refusal
 
 # Past this share of rows, unknown answers are another vocabulary and not stray failures.
 UNKNOWN_PERCENT = 5
@@ -54,22 +54,24 @@ class Answers:
 class _Reader:
     """Gives a cell's code, and the part of the cell that it went by, where that is not all."""
 
-    def __init__(self, frame: Frame, truth: Truth) -> None:
+    def __init__(self, frame: SheetView, truth: Truth) -> None:
         self.binary = truth.binary is not None
         self.exact = {} if truth.binary else truth.labels
-        folded = Counter(map(fold, self.exact))
-        loose = {v: code for n, code in self.exact.items() if (v := fold(n)) and folded[v] == 1}
+        normalized = Counter(map(normalize, self.exact))
+        loose = {
+            v: code for n, code in self.exact.items() if (v := normalize(n)) and normalized[v] == 1
+        }
         self.loose = dict(truth.binary.answers if truth.binary else loose)
         marks = meanings(frame.reading.values.result, "result")
         self.loose |= {cell: MISSING for cell, meaning in marks.items() if meaning == "missing"}
         self.extract = re.compile(frame.reading.extract) if frame.reading.extract else None
         self.numeric = all(is_whole(name) or is_fraction(name) for name in truth.labels)
         self.most_spaces = max(name.count(" ") for name in truth.labels)
-        self.first_stray = len(truth.task.classes)
+        self.first_stray = len(truth.kind.classes)
         self.strays: dict[str, tuple[int, str]] = {}
 
     def __call__(self, cell: str) -> tuple[int, str | None]:
-        failed = self.extract is not None and is_failure(fold(cell[:200]))
+        failed = self.extract is not None and is_failure(normalize(cell[:200]))
         if self.extract and not failed and (found := self.extract.search(cell)):
             part = next((group for group in found.groups() if group is not None), found[0])
             code = self._read(part, strays=True)[0]
@@ -79,7 +81,7 @@ class _Reader:
     def _read(self, cell: str, *, strays: bool) -> tuple[int, str | None]:
         if self.exact and (code := self.exact.get(spelling(cell))) is not None:
             return code, None
-        if (value := fold(cell)) in self.loose:
+        if (value := normalize(cell)) in self.loose:
             return self.loose[value], None
         if is_failure(value):
             return MISSING, None
@@ -104,7 +106,7 @@ class _Reader:
         return value.count(" ") <= self.most_spaces and ":" not in value and shown(value) == value
 
 
-def read_answers(frame: Frame, index: int, truth: Truth) -> Answers:
+def read_answers(frame: SheetView, index: int, truth: Truth) -> Answers:
     cells, reader = frame.distinct(index), _Reader(frame, truth)
     codes, parts = zip(*map(reader, cells.values), strict=True)
     strays = [name for _, name in reader.strays.values()]
@@ -118,7 +120,7 @@ def read_answers(frame: Frame, index: int, truth: Truth) -> Answers:
         _check_strays(frame, index, truth, codes, strays)
     if unknown:
         _check_unknown(frame, index, truth, codes, missed)
-    names = [*truth.task.classes, *strays]
+    names = [*truth.kind.classes, *strays]
     mapped: Counter[tuple[str, str]] = Counter()
     for code, part, count in zip(codes, parts, times, strict=True):
         if part and code >= 0:
@@ -140,9 +142,9 @@ def _account(mapped: Counter[tuple[str, str]], missed: dict[str, int]) -> str:
 
 
 def _check_strays(
-    frame: Frame, index: int, truth: Truth, codes: tuple[int, ...], strays: list[str]
+    frame: SheetView, index: int, truth: Truth, codes: tuple[int, ...], strays: list[str]
 ) -> None:
-    classes, cells = truth.task.classes, frame.distinct(index)
+    classes, cells = truth.kind.classes, frame.distinct(index)
     times, known = np.array(counts(cells)), np.array(codes)
     inside, outside = times[(known >= 0) & (known < len(classes))], times[known >= len(classes)]
     unused = set(classes) - {classes[code] for code in codes if 0 <= code < len(classes)}
@@ -166,7 +168,7 @@ def _check_strays(
 
 
 def _check_unknown(
-    frame: Frame, index: int, truth: Truth, codes: tuple[int, ...], missed: dict[str, int]
+    frame: SheetView, index: int, truth: Truth, codes: tuple[int, ...], missed: dict[str, int]
 ) -> None:
     cells, unknown = frame.distinct(index), np.array(codes) == _UNKNOWN
     rows = frame.sheet.rows[unknown[cells.index]]
@@ -178,8 +180,12 @@ def _check_unknown(
     used = {code for code in codes if code >= 0}
     if frame.reading.extract and used:
         return
-    answered = [fold(cell) for cell, code in zip(cells.values, codes, strict=True) if code >= 0]
-    fractions = [p for p in np.flatnonzero(unknown).tolist() if is_fraction(fold(cells.values[p]))]
+    answered = [
+        normalize(cell) for cell, code in zip(cells.values, codes, strict=True) if code >= 0
+    ]
+    fractions = [
+        p for p in np.flatnonzero(unknown).tolist() if is_fraction(normalize(cells.values[p]))
+    ]
     if fractions and all(map(is_whole, answered)):
         raise NotClasses(
             f"row {frame.row_of(cells, fractions[0])}: {quoted(cells.values[fractions[0]])} in "
@@ -192,7 +198,7 @@ def _check_unknown(
 
 
 def _another_vocabulary(
-    frame: Frame, index: int, truth: Truth, which: Bools, found: dict[str, int], hint: str = ""
+    frame: SheetView, index: int, truth: Truth, which: Bools, found: dict[str, int], hint: str = ""
 ) -> Refusal:
     rows = frame.sheet.rows[which[frame.distinct(index).index]]
     labels = list(map(shown, in_natural_order(truth.labels)))
@@ -208,15 +214,15 @@ def _another_vocabulary(
     )
 
 
-def _maps(frame: Frame, index: int, truth: Truth, found: dict[str, int]) -> list[Choice]:
+def _maps(frame: SheetView, index: int, truth: Truth, found: dict[str, int]) -> list[Choice]:
     """The value maps that would make the unknown answers known."""
-    strange = list({fold(cell): as_value(cell) for cell in found}.values())
+    strange = list({normalize(cell): as_value(cell) for cell in found}.values())
     if OTHER_TEXT in found or len(strange) > MOST_CHOICES or frame.reading.extract:
         return []
     codes, failures = _Reader(frame, truth).loose, [*frame.reading.values.result.missing]
-    cells = {fold(cell): cell for cell in frame.distinct(index).values}
+    cells = {normalize(cell): cell for cell in frame.distinct(index).values}
     maps: list[Choice] = []
-    if len(truth.task.classes) == 2:
+    if len(truth.kind.classes) == 2:
         known, labels = (
             _by_side({cell: codes.get(value) for value, cell in cells.items()}),
             _by_side(truth.labels),

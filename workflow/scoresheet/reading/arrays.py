@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from scoresheet.arrow import as_text, from_numpy, text_array
+from scoresheet.core.arrow import as_text, from_numpy, text_array
+from scoresheet.core.refusal import Refusal
 from scoresheet.reading.sheet import Sheet
-from scoresheet.refusal import Refusal
 
 LABEL, RESULT, SCORE = "label", "prediction", "score"
 

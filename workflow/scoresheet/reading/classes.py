@@ -5,33 +5,34 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scoresheet.model import NEGATIVE, POSITIVE, Codes, Groups, Task
-from scoresheet.reading import spellings
+from scoresheet.core.model import NEGATIVE, POSITIVE, Codes, Groups
+from scoresheet.core.refusal import Refusal
+from scoresheet.kinds.classification import Classification, MulticlassClassification
+from scoresheet.reading import column_names
 from scoresheet.reading.advice import NotClasses, as_map
 from scoresheet.reading.columns import Layout
-from scoresheet.reading.frame import Frame, counts
 from scoresheet.reading.positive import Binary, Evidence, decide
 from scoresheet.reading.sheet import listing, quoted
+from scoresheet.reading.sheet_view import SheetView, counts
 from scoresheet.reading.stray_rows import check_rows
 from scoresheet.reading.vocabulary import (
     BLANKS,
     LONGEST_NAME,
     as_value,
-    fold,
     in_natural_order,
     is_fraction,
+    normalize,
     shown,
     spelling,
     unwrapped,
 )
-from scoresheet.refusal import Refusal
 
 _ANSWERS_LOOKED_AT = 2000
 
 
 @dataclass(frozen=True)
 class Truth:
-    task: Task
+    kind: Classification
     codes: Codes
     labels: dict[str, int]  # The code of each label, in its own spelling.
     binary: Binary | None
@@ -41,13 +42,13 @@ class Truth:
     @property
     def identities(self) -> list[str]:
         """What stands for each class in an item's hash."""
-        if self.task.has_positive:
+        if self.binary:
             return ["\0negative", "\0positive"]
-        folded = [fold(name) for name in self.task.classes]
-        return folded if len(set(folded)) == len(folded) else list(self.task.classes)
+        normalized = [normalize(name) for name in self.kind.classes]
+        return normalized if len(set(normalized)) == len(normalized) else list(self.kind.classes)
 
 
-def read_truth(frame: Frame, label: int, layout: Layout) -> Truth:
+def read_truth(frame: SheetView, label: int, layout: Layout) -> Truth:
     results = list(layout.results)
     labels, name, limit = frame.distinct(label), frame.names[label], frame.reading.limits.classes
     # Each class may have a few spellings.
@@ -60,39 +61,42 @@ def read_truth(frame: Frame, label: int, layout: Layout) -> Truth:
             f"{LONGEST_NAME:,}. That is a text and no class: check columns.label."
         )
     spelled = [spelling(cell) for cell in labels.values]
-    folded = [fold(cell) or own for cell, own in zip(labels.values, spelled, strict=True)]
+    normalized = [normalize(cell) or own for cell, own in zip(labels.values, spelled, strict=True)]
     answers = {
-        unwrapped(fold(cell))
+        unwrapped(normalize(cell))
         for index in results
         for cell in frame.distinct(index).values[: max(_ANSWERS_LOOKED_AT, limit)]
     }
-    check_rows(frame, label, folded, answers, results)
-    _check_not_regression(frame, label, set(folded), answers)
+    check_rows(frame, label, normalized, answers, results)
+    _check_not_regression(frame, label, set(normalized), answers)
 
-    order = list(range(len(folded)))
-    if len(folded) > 2:
+    order = list(range(len(normalized)))
+    if len(normalized) > 2:
         order = np.argsort([-count for count in counts(labels)], kind="stable").tolist()
     first: dict[str, str] = {}
     for place in order:
-        first.setdefault(folded[place], spelled[place])
-    articles = any(fold(each) == spellings.TEXT for each in frame.names)
+        first.setdefault(normalized[place], spelled[place])
+    articles = any(normalize(each) == column_names.TEXT for each in frame.names)
     result_names = [frame.names[index] for index in results or layout.fractions]
     seen = Evidence(first, answers, name, result_names, articles)
 
+    kind: Classification
     if binary := decide(seen, frame.reading):
-        _check_two_classes(frame, labels, folded, binary, seen)
-        task, notes = binary.task, []
-        codes = {own: binary.labels[each] for own, each in zip(spelled, folded, strict=True)}
+        _check_two_classes(frame, labels, normalized, binary, seen)
+        kind, notes = binary.kind, []
+        codes = {own: binary.labels[each] for own, each in zip(spelled, normalized, strict=True)}
     else:
-        task = Task(tuple(in_natural_order(set(spelled))))
-        codes, notes = {name: code for code, name in enumerate(task.classes)}, _doubts(task)
+        kind = MulticlassClassification(tuple(in_natural_order(set(spelled))))
+        codes, notes = {name: code for code, name in enumerate(kind.classes)}, _doubts(kind)
         if len(codes) > limit:
             raise _too_many(frame, label, len(codes))
     truth = np.array([codes[each] for each in spelled], np.int16).take(labels.index)
-    return Truth(task, truth, codes, binary, seen, notes)
+    return Truth(kind, truth, codes, binary, seen, notes)
 
 
-def _check_not_regression(frame: Frame, label: int, labels: set[str], answers: set[str]) -> None:
+def _check_not_regression(
+    frame: SheetView, label: int, labels: set[str], answers: set[str]
+) -> None:
     if not any(map(is_fraction, labels)):
         return
     strays = any(is_fraction(answer) for answer in answers - labels)
@@ -105,9 +109,9 @@ def _check_not_regression(frame: Frame, label: int, labels: set[str], answers: s
 
 
 def _check_two_classes(
-    frame: Frame, labels: Groups, folded: list[str], binary: Binary, seen: Evidence
+    frame: SheetView, labels: Groups, normalized: list[str], binary: Binary, seen: Evidence
 ) -> None:
-    strays = [place for place, value in enumerate(folded) if value not in binary.labels]
+    strays = [place for place, value in enumerate(normalized) if value not in binary.labels]
     if not strays:
         return
     row, place = min((frame.row_of(labels, place), place) for place in strays)
@@ -132,7 +136,7 @@ def _check_two_classes(
     )
 
 
-def _too_many(frame: Frame, label: int, count: int) -> Refusal:
+def _too_many(frame: SheetView, label: int, count: int) -> Refusal:
     return NotClasses(
         f"the column {frame.names[label]!r} has {count:,} labels, past the limit of "
         f"{frame.reading.limits.classes:,} classes. Raise limits.classes in the config or, for "
@@ -140,10 +144,10 @@ def _too_many(frame: Frame, label: int, count: int) -> Refusal:
     )
 
 
-def _doubts(task: Task) -> list[str]:
+def _doubts(kind: Classification) -> list[str]:
     alike = defaultdict(list)
-    for name in task.classes:
-        alike[fold(name) or name].append(name)
+    for name in kind.classes:
+        alike[normalize(name) or name].append(name)
     notes = [
         f"The label {quoted(names[0])} was taken for a class, and not for a blank."
         for value, names in alike.items()

@@ -3,22 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from scoresheet.reading import hashes, spellings
+from scoresheet.core.config import Reading, Values
+from scoresheet.core.refusal import Refusal
+from scoresheet.reading import column_names, hashes
 from scoresheet.reading.advice import MOST_CHOICES, which_of
-from scoresheet.reading.frame import Frame
+from scoresheet.reading.column_names import FILLER, PREDICTED, TRUE, without, words
 from scoresheet.reading.sheet import RowTest, listing
-from scoresheet.reading.spellings import FILLER, PREDICTED, TRUE, without, words
+from scoresheet.reading.sheet_view import SheetView
 from scoresheet.reading.vocabulary import (
-    fold,
     is_failure,
     is_fraction,
     is_whole,
     meanings,
+    normalize,
     pair_of,
     unwrapped,
 )
-from scoresheet.refusal import Refusal
-from scoresheet.settings import Reading, Values
 
 
 @dataclass(frozen=True)
@@ -29,19 +29,21 @@ class ResultColumns:
     gold: bool = False  # Whether the truth is in another file.
 
     def header_fit(self, names: Sequence[str]) -> int:
-        return spellings.fit(names, self.reading.columns, gold=self.gold)
+        return column_names.fit(names, self.reading.columns, gold=self.gold)
 
     def row_test(self, names: Sequence[str]) -> RowTest:
         labels = [] if self.gold else self._of(names, "label")[:1]
         known = meanings(self.reading.values.label, "label")
-        return lambda cells: all(fold(cells[i]) in known if known else cells[i] for i in labels)
+        return lambda cells: all(
+            normalize(cells[i]) in known if known else cells[i] for i in labels
+        )
 
     def needed(self, names: Sequence[str]) -> list[int]:
         answers = self._of(names, "result") or self._of(names, "score") or self._of(names, "grade")
         return sorted({*self._of(names, "label"), *answers})
 
     def _of(self, names: Sequence[str], role: str) -> list[int]:
-        return spellings.candidates(names, self.reading.columns, role)
+        return column_names.candidates(names, self.reading.columns, role)
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Layout:
     notes: list[str] = field(default_factory=list)
 
 
-def lay_out(frame: Frame) -> Layout:
+def lay_out(frame: SheetView) -> Layout:
     fields = stated_columns(frame, "result")
     results = list(fields) or next(iter(frame.usual("result")), [])
     label = frame.stated("label")
@@ -83,12 +85,12 @@ def lay_out(frame: Frame) -> Layout:
     return replace(_among_rivals(frame, label, results), fractions=fractions)
 
 
-def stated_columns(frame: Frame, role: str) -> dict[int, dict[str, str]]:
+def stated_columns(frame: SheetView, role: str) -> dict[int, dict[str, str]]:
     """The columns of a role that may have several, each with what stands for a pattern's fields."""
     stated = getattr(frame.columns, role) or ()
     found: dict[int, dict[str, str]] = {}
     for name in [stated] if isinstance(stated, str) else stated:
-        columns = spellings.named(frame.names, name)
+        columns = column_names.named(frame.names, name)
         if not columns:
             raise frame.absent(role, name)
         if not any(columns.values()):
@@ -99,16 +101,16 @@ def stated_columns(frame: Frame, role: str) -> dict[int, dict[str, str]]:
 
 def owner(name: str) -> str:
     """Whose column it is: `SVM` of `Pred_SVM`, and nobody's of `predicted_label`."""
-    return without(name, PREDICTED + "|" + spellings.SCORE) if without(name, FILLER) else ""
+    return without(name, PREDICTED + "|" + column_names.SCORE) if without(name, FILLER) else ""
 
 
-def _unstated(frame: Frame, role: str) -> int | None:
+def _unstated(frame: SheetView, role: str) -> int | None:
     """The column that is named as the role is, if that is free to take it."""
     free = [index for group in frame.usual(role) for index in group]
     return index if free and (index := frame.find(role)) in free else None
 
 
-def _holds_scores(frame: Frame, index: int, label: int) -> bool:
+def _holds_scores(frame: SheetView, index: int, label: int) -> bool:
     values = frame.sample(index)
     if frame.reading.values != Values() or any(map(is_fraction, frame.sample(label))):
         return False
@@ -116,18 +118,18 @@ def _holds_scores(frame: Frame, index: int, label: int) -> bool:
     return any(is_fraction(unwrapped(v)) for v in values) and frame.numbers(index) is not None
 
 
-def _agree(frame: Frame, first: int, second: int) -> bool:
+def _agree(frame: SheetView, first: int, second: int) -> bool:
     """Whether two columns say the same, perhaps as a class's number and its name."""
     a, b = frame.distinct(first), frame.distinct(second)
     pairs = divmod(hashes.distinct(a.index * len(b.values) + b.index), len(b.values))
-    links = {(fold(a.values[i]), fold(b.values[j])) for i, j in zip(*pairs, strict=True)}
+    links = {(normalize(a.values[i]), normalize(b.values[j])) for i, j in zip(*pairs, strict=True)}
     left, right = ({link[side] for link in links} for side in (0, 1))
     shared = left & right
     same = all(x == y for x, y in links if x in shared or y in shared)
     return same and len(links) == len(left) == len(right)
 
 
-def _one_truth(frame: Frame, labels: list[int], results: list[int]) -> int:
+def _one_truth(frame: SheetView, labels: list[int], results: list[int]) -> int:
     def fitness(label: int) -> tuple[float, bool, bool]:
         values = frame.sample(label)
         met = max((frame.overlap(label, i, synonyms=False) for i in results), default=0)
@@ -144,7 +146,7 @@ def _one_truth(frame: Frame, labels: list[int], results: list[int]) -> int:
     raise which_of(frame, labels, "label", *choices)
 
 
-def _among_rivals(frame: Frame, label: int, rivals: list[int]) -> Layout:
+def _among_rivals(frame: SheetView, label: int, rivals: list[int]) -> Layout:
     names, subject = frame.names, words(without(frame.names[label], TRUE))
     # Where a file has several tasks, a prediction is named after its own truth.
     kept = [i for i in rivals if subject and words(owner(names[i])) == subject] or rivals
@@ -168,7 +170,7 @@ def _among_rivals(frame: Frame, label: int, rivals: list[int]) -> Layout:
     return Layout(label, systems, notes=notes)
 
 
-def _apart(frame: Frame, columns: list[int], systems: list[str]) -> dict[int, str]:
+def _apart(frame: SheetView, columns: list[int], systems: list[str]) -> dict[int, str]:
     """Where systems' names would not tell the columns apart, the columns' own names do."""
     for index in columns if len({frame.names[i] for i in columns}) < len(columns) else ():
         frame.find(frame.names[index])

@@ -1,21 +1,28 @@
 """Finds the result files and names them. The Snakefile calls this on every start: keep it light."""
 
+import glob
 import os
 import re
+import unicodedata
+import zipfile
 from bisect import bisect
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from scoresheet.reading import formats, naming, search
+from scoresheet.core.config import Config, matches
+from scoresheet.core.refusal import Refusal
+from scoresheet.reading import column_names, formats, naming
+from scoresheet.reading.formats.glance import opening_words
 from scoresheet.reading.naming import SUFFIX
-from scoresheet.refusal import Refusal
-from scoresheet.settings import Config, matches
 
 LISTED = 200
 _FOLDERS_SEARCHED = 500
 _TABLES = (*formats.SUFFIXES, ".xls", ".gz", ".zip")
+FIELDS = ("system", "dataset", "seed", "fold")
+_TOOLS_FOLDERS = ("__pycache__", "node_modules", "site-packages", "wandb")
 
 
 @dataclass(frozen=True)
@@ -34,7 +41,7 @@ class ResultFile:
 
 
 @dataclass(frozen=True)
-class Found:
+class DiscoveredFiles:
     files: list[ResultFile] = field(default_factory=list)
     refused: dict[str, str] = field(default_factory=dict)  # The cause, by file.
     skipped: dict[str, str] = field(default_factory=dict)
@@ -43,8 +50,8 @@ class Found:
     excluded: list[str] = field(default_factory=list)
 
 
-def discover(config: Config) -> Found:
-    found = Found()
+def discover(config: Config) -> DiscoveredFiles:
+    found = DiscoveredFiles()
     declared = _from_inputs(config, found) if config.inputs else _from_results(config, found)
     if len(declared) > config.limits.runs:
         raise Refusal(
@@ -84,7 +91,7 @@ def _file(
     return ResultFile(name, path, gold, declared, prefix, beside)
 
 
-def _from_results(config: Config, found: Found) -> dict[str, dict[str, str]]:
+def _from_results(config: Config, found: DiscoveredFiles) -> dict[str, dict[str, str]]:
     top = Path(config.results)
     if not top.is_dir() or not os.access(top, os.R_OK | os.X_OK):
         raise Refusal(
@@ -92,7 +99,7 @@ def _from_results(config: Config, found: Found) -> dict[str, dict[str, str]]:
             "files there, or set results or inputs in the config."
         )
     golds, namesakes = _golds(config), defaultdict(list)
-    for folder, files in islice(search.walk(top, config), _FOLDERS_SEARCHED):
+    for folder, files in islice(walk(top, config), _FOLDERS_SEARCHED):
         for path in (folder / file for file in files):
             if golds and path.resolve() in golds:
                 continue
@@ -101,7 +108,7 @@ def _from_results(config: Config, found: Found) -> dict[str, dict[str, str]]:
             elif SUFFIX in path.name.lower():
                 _pass_over(found, path.relative_to(top), reason)
             elif folder == top and path.name.lower().endswith(_TABLES):
-                related = len(found.skipped) < LISTED and search.fit(path, config) > 0
+                related = len(found.skipped) < LISTED and _fit(path, config) > 0
                 _pass_over(found, path.relative_to(top), reason if related else None)
     for first, *others in namesakes.values():
         if others:
@@ -121,12 +128,12 @@ def _reason_to_skip(file: str, *, nested: bool) -> str | None:
     return "it is hidden" if file.startswith(".") else None
 
 
-def _from_inputs(config: Config, found: Found) -> dict[str, dict[str, str]]:
+def _from_inputs(config: Config, found: DiscoveredFiles) -> dict[str, dict[str, str]]:
     golds, reports = _golds(config), Path(config.reports).resolve()
     taken: dict[Path, tuple[str, dict[str, str]]] = {}
     for entry in map(_at_home, config.inputs):
-        pattern, matched = search.is_pattern(entry), False
-        for given, declared in search.expand(entry).items() if pattern else [(entry, {})]:
+        pattern, matched = is_pattern(entry), False
+        for given, declared in expand(entry).items() if pattern else [(entry, {})]:
             path = Path(given)
             if pattern and (path.resolve().is_relative_to(reports) or path.name.startswith("~$")):
                 continue
@@ -151,11 +158,11 @@ def _could_match(pattern: str, path: Path) -> bool:
     return not pattern.endswith("*") or formats.stem(path.name) is not None
 
 
-def _in_folder(top: Path, golds: set[Path], config: Config, found: Found) -> list[Path]:
+def _in_folder(top: Path, golds: set[Path], config: Config, found: DiscoveredFiles) -> list[Path]:
     """Training leaves many tables beside the predictions, and those are not to be refused."""
-    paths = [folder / file for folder, files in search.walk(top, config) for file in files]
+    paths = [folder / file for folder, files in walk(top, config) for file in files]
     fits = {
-        path: 2 if formats.is_log(path) else search.fit(path, config)
+        path: 2 if formats.is_log(path) else _fit(path, config)
         for path in paths
         if formats.stem(path.name)
         and path.name[0] != "."
@@ -180,10 +187,10 @@ def _in_folder(top: Path, golds: set[Path], config: Config, found: Found) -> lis
 
 def _golds(config: Config) -> set[Path]:
     stated = [_at_home(each.gold) for each in (config, *config.overrides) if each.gold]
-    return {Path(path).resolve() for gold in stated for path in (gold, *search.expand(gold))}
+    return {Path(path).resolve() for gold in stated for path in (gold, *expand(gold))}
 
 
-def _pass_over(found: Found, path: Path, reason: str | None) -> None:
+def _pass_over(found: DiscoveredFiles, path: Path, reason: str | None) -> None:
     """With no reason, the file has nothing to do with results, and its name stays private."""
     if reason is None and len(found.unrelated) < LISTED:
         found.unrelated.append(_readable(str(path)))
@@ -197,3 +204,73 @@ def _at_home(path: str) -> str:
 
 def _readable(name: str) -> str:
     return os.fsencode(name).decode(errors="replace")
+
+
+def walk(top: Path, config: Config) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder with its files, but for hidden folders and the reports."""
+    reports = Path(config.reports).resolve()
+    for where, folders, files in os.walk(top):
+        folder = Path(where)
+        folders[:] = sorted(
+            name
+            for name in folders
+            if name[0] != "."
+            and name not in _TOOLS_FOLDERS
+            and (folder / name).resolve() != reports
+            and not (folder / name / ".scoresheet").exists()
+        )
+        # Those that start with ._ or ~$ are what macOS and Excel leave beside a file.
+        yield folder, sorted(name for name in files if not name.startswith(("._", "~$")))
+
+
+def is_pattern(entry: str) -> bool:
+    if os.path.lexists(entry):
+        return False
+    for name in re.findall(r"\{(\w+)\}", entry):
+        if name not in FIELDS:
+            known = ", ".join(f"{{{each}}}" for each in FIELDS)
+            raise Refusal(f"config: inputs: {{{name}}} is not known. Use {known} or *.")
+    return bool(re.search(r"[*?]|\{\w+\}", entry) or ("[" in entry and expand(entry)))
+
+
+def expand(pattern: str) -> dict[str, dict[str, str]]:
+    """The paths that a glob or pattern matches, each with what stands for the fields."""
+    pattern = os.path.normpath(pattern)
+    wild = re.sub(r"\{\w+\}", "*", pattern)
+    # macOS may give a file's name in another normal form than the one that is typed.
+    forms = {unicodedata.normalize(form, wild) for form in ("NFC", "NFD")}
+    paths = sorted({path for form in forms for path in glob.iglob(form, recursive=True)})  # noqa: PTH207
+    if wild == pattern:
+        return {path: {} for path in paths}
+    expression = _expression(unicodedata.normalize("NFC", pattern))
+    found = ((path, expression.fullmatch(unicodedata.normalize("NFC", path))) for path in paths)
+    return {path: match.groupdict() for path, match in found if match}
+
+
+def _expression(pattern: str) -> re.Pattern[str]:
+    wildcards = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*?", "?": "[^/]"}
+    parts: list[str] = []
+    for index, part in enumerate(re.split(r"(\*\*/?|[*?]|\[[^/\]]+\]|\{\w+\})", pattern)):
+        if index % 2 == 0:
+            parts.append(re.escape(part))
+        elif part[0] == "{":
+            group = f"(?P<{part[1:-1]}>[^/]+)"
+            parts.append(f"(?P={part[1:-1]})" if group in parts else group)
+        else:
+            parts.append(wildcards.get(part, "[^/]"))
+    return re.compile("".join(parts), re.DOTALL)
+
+
+def _fit(path: Path, config: Config) -> int:
+    """As `column_names.fit`, from a glance at the file."""
+    try:
+        names = opening_words(path) if path.is_file() else []
+    except OSError, EOFError, ValueError, zipfile.BadZipFile:
+        return 1
+    if names is None:
+        return 2
+    gold = any(settings.gold for settings in (config, *config.overrides))
+    return max(
+        column_names.fit(names, settings.columns, gold=gold)
+        for settings in (config, *config.overrides)
+    )

@@ -1,4 +1,4 @@
-"""Reads the truth from another file, and joins it to the predictions."""
+"""Reads the truth from a gold file, finds each prediction's row in it, and joins the two."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,24 +8,27 @@ import numpy as np
 import pyarrow as pa
 from msgspec import structs
 
-from scoresheet.arrow import as_text, from_numpy
-from scoresheet.reading import spellings
+from scoresheet.core import wording
+from scoresheet.core.arrow import as_text, from_numpy, rows_at
+from scoresheet.core.config import Columns, Reading
+from scoresheet.core.model import Ints
+from scoresheet.core.refusal import Refusal
+from scoresheet.reading import column_names, hashes
 from scoresheet.reading.advice import which_of
 from scoresheet.reading.formats.files import read_sheets
-from scoresheet.reading.frame import Frame, counts
-from scoresheet.reading.matching import Matching, match
-from scoresheet.reading.sheet import RowTest, Sheet, headerless, quoted
-from scoresheet.reading.vocabulary import fold, fold_name, is_fraction, is_whole, shown
-from scoresheet.refusal import Refusal
-from scoresheet.settings import Columns, Reading
+from scoresheet.reading.items import usual_ids
+from scoresheet.reading.sheet import RowTest, Sheet, headerless, listing, quoted
+from scoresheet.reading.sheet_view import SheetView, counts
+from scoresheet.reading.vocabulary import is_fraction, is_whole, normalize, normalize_name, shown
 
 _ANSWERS = "result", "score", "grade"
+_NAMED = 5
 
 
 @dataclass(frozen=True)
 class Gold:
     name: str
-    frame: Frame
+    frame: SheetView
     label: int
 
 
@@ -34,14 +37,14 @@ class _GoldColumns:
     columns: Columns
 
     def header_fit(self, names: Sequence[str]) -> int:
-        has_ids = bool(spellings.candidates(names, self.columns, "id"))
+        has_ids = bool(column_names.candidates(names, self.columns, "id"))
         return 2 if self.needed(names) else int(has_ids)
 
     def row_test(self, names: Sequence[str]) -> RowTest:
         return lambda cells: all(cells[index] for index in self.needed(names))
 
     def needed(self, names: Sequence[str]) -> list[int]:
-        return spellings.candidates(names, self.columns, "label")[:1]
+        return column_names.candidates(names, self.columns, "label")[:1]
 
 
 def read_gold(path: Path, reading: Reading) -> Gold:
@@ -49,7 +52,7 @@ def read_gold(path: Path, reading: Reading) -> Gold:
         sheet, *others = read_sheets(path, reading, _GoldColumns(reading.columns))
         if others:
             raise Refusal("it holds several tables. Save the one with the truth on its own.")
-        frame = Frame(with_first_line(sheet, reading, "label"), reading, reading.columns)
+        frame = SheetView(with_first_line(sheet, reading, "label"), reading, reading.columns)
         label = frame.stated("label")
         labels = _like_labels(frame) if label is None else [label]
         if len(labels) != 1:
@@ -63,12 +66,14 @@ def with_first_line(sheet: Sheet, reading: Reading, role: str) -> Sheet:
     """In a file of one value a line, the first line is a value unless it seems to be a name."""
     if sheet.table.num_columns != 1:
         return sheet
-    frame = Frame(sheet, reading, reading.columns)
-    first = fold(frame.names[0])
+    frame = SheetView(sheet, reading, reading.columns)
+    first = normalize(frame.names[0])
     if len(frame) and first and not (is_whole(first) or is_fraction(first)):
         cells = frame.distinct(0)
-        if first not in map(fold, cells.values[:5000]):
-            if any(spellings.candidates(frame.names, frame.columns, r) for r in (role, *_ANSWERS)):
+        if first not in map(normalize, cells.values[:5000]):
+            if any(
+                column_names.candidates(frame.names, frame.columns, r) for r in (role, *_ANSWERS)
+            ):
                 return sheet
             if frame.numbers(0) is not None or min(counts(cells)) >= 5:
                 note = f"The first line, {quoted(shown(frame.names[0]))}, was taken for a header."
@@ -78,8 +83,8 @@ def with_first_line(sheet: Sheet, reading: Reading, role: str) -> Sheet:
 
 
 def join(
-    frame: Frame, gold: Gold, dataset: str | None, *, partial: bool
-) -> tuple[Frame, list[str]]:
+    frame: SheetView, gold: Gold, dataset: str | None, *, partial: bool
+) -> tuple[SheetView, list[str]]:
     """The frame with the gold file's columns, and sentences on the rows that have no partner."""
     truth = gold.frame
     if dataset is not None and (index := truth.optional("dataset")) is not None:
@@ -90,15 +95,15 @@ def join(
     return _joined(frame, truth, gold, matching), matching.unmatched
 
 
-def _like_labels(frame: Frame) -> list[int]:
+def _like_labels(frame: SheetView) -> list[int]:
     """The columns with a usual name for the truth, or else all that have no other role."""
     roles = ("id", "text", "system", "dataset", "seed", "fold", "sample", "cluster")
-    known = {i for role in roles for i in spellings.candidates(frame.names, frame.columns, role)}
+    known = {i for role in roles for i in column_names.candidates(frame.names, frame.columns, role)}
     known.update(*frame.usual("id"))
     return next(iter(frame.usual("label")), [i for i in range(len(frame.names)) if i not in known])
 
 
-def _joined(frame: Frame, truth: Frame, gold: Gold, matching: Matching) -> Frame:
+def _joined(frame: SheetView, truth: SheetView, gold: Gold, matching: Matching) -> SheetView:
     """Truth with no prediction becomes a row 0, with only the gold file's cells."""
     answered, places = len(matching.own), np.zeros(len(matching.theirs), np.int64)
     places[:answered] = matching.own
@@ -109,16 +114,16 @@ def _joined(frame: Frame, truth: Frame, gold: Gold, matching: Matching) -> Frame
 
     if not any(frame.states(role) or frame.usual(role) for role in _ANSWERS):
         # In a submission, the column of predictions is named as the truth's is.
-        likely = list(spellings.named(names, label)) or _like_labels(frame)
+        likely = list(column_names.named(names, label)) or _like_labels(frame)
         if len(likely) == 1:
             names[likely[0]] = f"predicted {names[likely[0]]}"
-    twins = {fold_name(name): index for index, name in enumerate(names)}
+    twins = {normalize_name(name): index for index, name in enumerate(names)}
     if matching.keys:
-        twins[fold_name(truth.names[matching.keys[1]])] = matching.keys[0]
-    label = f"{label} in {gold.name}" if fold_name(label) in twins else label
+        twins[normalize_name(truth.names[matching.keys[1]])] = matching.keys[0]
+    label = f"{label} in {gold.name}" if normalize_name(label) in twins else label
 
     for index, column in enumerate(truth.sheet.table.take(from_numpy(matching.theirs)).columns):
-        twin = twins.get(fold_name(truth.names[index]))
+        twin = twins.get(normalize_name(truth.names[index]))
         if index == gold.label or twin is None:
             names.append(label if index == gold.label else truth.names[index])
             arrays.append(column)
@@ -127,8 +132,112 @@ def _joined(frame: Frame, truth: Frame, gold: Gold, matching: Matching) -> Frame
             arrays[twin] = pa.chunked_array([chunk for part in parts for chunk in part.chunks])
     rows = np.where(present, frame.sheet.rows[places], 0)
     sheet = replace(frame.sheet, table=pa.table(arrays, names), rows=rows)
-    return Frame(sheet, frame.reading, structs.replace(frame.columns, label=label), frame.whole)
+    return SheetView(sheet, frame.reading, structs.replace(frame.columns, label=label), frame.whole)
 
 
-def _is_answer(frame: Frame, index: int) -> bool:
-    return any(index in spellings.candidates(frame.names, frame.columns, r) for r in _ANSWERS)
+def _is_answer(frame: SheetView, index: int) -> bool:
+    return any(index in column_names.candidates(frame.names, frame.columns, r) for r in _ANSWERS)
+
+
+@dataclass(frozen=True)
+class Matching:
+    keys: tuple[int, int] | None  # The column of each that they were joined by.
+    own: Ints  # The predictions that have a truth.
+    theirs: Ints  # Their rows in the gold file, and then its rows that have no prediction.
+    unmatched: list[str]  # Sentences that follow the run's name.
+
+
+def match(frame: SheetView, gold: SheetView, name: str, *, partial: bool) -> Matching:
+    """A run that is `partial`, as one fold is, is not expected to have all the items."""
+    if (keys := _keys(frame, gold)) is None:
+        if len(frame) != len(gold):
+            raise Refusal(
+                f"it has {len(frame):,} predictions and {name} has {len(gold):,} labels, with no "
+                "ids to join them by. Give both a line for each item, or a column of ids "
+                "(columns.id)."
+            )
+        return Matching(None, np.arange(len(frame)), np.arange(len(gold)), [])
+
+    own, theirs = frame.ids(keys[0]), gold.ids(keys[1])
+    if twins := hashes.first_repeat(theirs):
+        raise Refusal(
+            "rows {} and {} of ".format(*gold.sheet.rows[list(twins)])
+            + f"{name} have the same {gold.names[keys[1]]!r}. Remove one, or change columns.id."
+        )
+    order = np.argsort(theirs)
+    partners = order[np.searchsorted(theirs[order], own).clip(max=len(order) - 1)]
+    found = (theirs[partners] == own) & (own != 0)
+    if not found.any():
+        raise Refusal(
+            f"none of its values in {frame.names[keys[0]]!r} is in the column "
+            f"{gold.names[keys[1]]!r} of {name}. Check gold and columns.id."
+        )
+    wanting = np.full(len(gold), not partial)
+    wanting[partners[found]] = False
+    strays, alone, unmatched = np.flatnonzero(~found), np.flatnonzero(wanting), []
+    if len(strays):
+        unmatched.append(
+            f"has {wording.count(len(strays), 'prediction')} with no truth in {name}, which "
+            f"cannot be scored: {_naming(frame, keys[0], strays)}."
+        )
+    if len(alone):
+        unmatched.append(
+            f"lacks a prediction for {wording.count(len(alone), 'item')} of {name}, counted as "
+            f"missing: {_naming(gold, keys[1], alone)}."
+        )
+    rows = np.concatenate([partners[found], alone])
+    return Matching(keys, np.flatnonzero(found), rows, unmatched)
+
+
+def _keys(frame: SheetView, gold: SheetView) -> tuple[int, int] | None:
+    """Ids come first, then texts. A column that only numbers the rows comes last."""
+    mine, theirs = _ids(frame), _ids(gold)
+    if frame.states("id") and not (mine or theirs):
+        raise frame.absent("id", str(frame.columns.id))
+    real = [index for index in mine if not _counts_rows(frame, index)]
+    names = {normalize_name(gold.names[index]): index for index in theirs}
+    shared = [
+        (i, names[name]) for i in real + mine if (name := normalize_name(frame.names[i])) in names
+    ]
+    if shared and shared[0][0] in real:
+        return shared[0]
+    if real and theirs:
+        return real[0], theirs[0]
+
+    own_text, their_text = frame.optional("text"), gold.optional("text")
+    if own_text is not None and their_text is not None:
+        texts = hashes.of_texts(frame.text(own_text)), hashes.of_texts(gold.text(their_text))
+        if np.array_equal(*texts):
+            return None
+        if np.isin(*texts).mean() > 0.5:
+            return own_text, their_text
+    if shared:
+        # Two files that number their rows may start from 0 and from 1.
+        return None if len(frame) == len(gold) and _counts_rows(gold, shared[0][1]) else shared[0]
+    if real:
+        raise Refusal(
+            f"it has ids in {frame.names[real[0]]!r} and the gold file has none, so their rows may "
+            "be in different orders. Give both the ids or, if the order is the same, say so.",
+            {"columns": {"id": None}},
+        )
+    return None
+
+
+def _ids(frame: SheetView) -> list[int]:
+    if frame.states("id"):
+        index = frame.find(str(frame.columns.id))
+        return [] if index is None else [index]
+    return usual_ids(frame)
+
+
+def _counts_rows(frame: SheetView, index: int) -> bool:
+    return hashes.counts_rows(frame.ids(index))
+
+
+def _naming(frame: SheetView, key: int, places: Ints) -> str:
+    """By their ids. Texts may be private, so those go by their rows."""
+    more = f" and {len(places) - _NAMED:,} more" * (len(places) > _NAMED)
+    if key == frame.optional("text"):
+        return f"rows {', '.join(map(str, frame.sheet.rows[places[:_NAMED]]))}{more}"
+    cells = rows_at(frame.text(key), places[:_NAMED]).to_pylist()
+    return f"{frame.names[key]} {listing(cells, _NAMED)}{more}"

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from scoresheet.arrow import from_numpy, to_numpy
-from scoresheet.model import Hashes, Ints
+from scoresheet.core.arrow import from_numpy, to_numpy
+from scoresheet.core.model import Hashes, Ints
 
 _EMPTY = xxh3_64_intdigest(b"")
 # Most texts are normal already: single spaces between Latin, Cyrillic or Chinese characters.

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scoresheet.model import Hashes, Identity, Ints, Items
-from scoresheet.reading import hashes, spellings
+from scoresheet.core.model import Hashes, Identity, Ints, Items
+from scoresheet.core.refusal import Refusal
+from scoresheet.reading import column_names, hashes
 from scoresheet.reading.classes import Truth
-from scoresheet.reading.frame import Frame
 from scoresheet.reading.repeats import explaining
 from scoresheet.reading.sheet import quoted
-from scoresheet.reading.vocabulary import fold_name, shown
-from scoresheet.refusal import Refusal
+from scoresheet.reading.sheet_view import SheetView
+from scoresheet.reading.vocabulary import normalize_name, shown
 
 # The ids of an API's responses, which are new in every run.
 _RESPONSE_ID = re.compile(r"(chatcmpl|cmpl|msg|resp|gen|batch_req|req|run)[-_][\w-]{16}")
@@ -25,7 +25,7 @@ class Identified:
     columns: dict[str, int | None]  # By role.
 
 
-def identify(frame: Frame, truth: Truth | None) -> Identified:
+def identify(frame: SheetView, truth: Truth | None) -> Identified:
     columns = {role: frame.one(role) for role in ("fold", "sample", "cluster")}
     columns["text"] = text = frame.optional("text")
     texts = None if text is None else hashes.of_texts(frame.text(text))
@@ -60,13 +60,13 @@ def item_keys(items: Hashes, repeats: Ints | None) -> Hashes:
     return items if repeats is None else np.where(repeats, hashes.joined(items, repeats), items)
 
 
-def _repeats(frame: Frame, items: Hashes, sample: int | None) -> Ints:
+def _repeats(frame: SheetView, items: Hashes, sample: int | None) -> Ints:
     """Numbers each item's rows by their sample and id, so that the file's order plays no part."""
     columns = [index for index in (sample, *usual_ids(frame)[:1]) if index is not None]
     return hashes.occurrences(items, *map(frame.ids, columns))
 
 
-def usual_ids(frame: Frame) -> list[int]:
+def usual_ids(frame: SheetView) -> list[int]:
     """The columns whose names say that they are ids, less those that cannot be an item's."""
     return [
         index
@@ -77,13 +77,13 @@ def usual_ids(frame: Frame) -> list[int]:
 
 
 def _identity(
-    frame: Frame, columns: dict[str, int | None], texts: Hashes | None, context: Hashes
+    frame: SheetView, columns: dict[str, int | None], texts: Hashes | None, context: Hashes
 ) -> tuple[Identity, int | None, Hashes]:
     """What tells the items apart, its column if that is an id, and a mark for each row."""
     if (stated := frame.stated("id")) is not None:
         return "id", stated, _stated_ids(frame, stated, columns)
-    name = "" if columns["text"] is None else fold_name(frame.names[columns["text"]])
-    trusted = frame.states("text") or name == spellings.TEXT
+    name = "" if columns["text"] is None else normalize_name(frame.names[columns["text"]])
+    trusted = frame.states("text") or name == column_names.TEXT
     if texts is not None and (trusted or (texts.all() and _determines(texts, context))):
         return "text", None, texts
 
@@ -103,7 +103,7 @@ def _identity(
     return "position", None, marks if folds is None else hashes.joined(marks, folds)
 
 
-def _counts_rows(whole: Frame, index: int) -> bool:
+def _counts_rows(whole: SheetView, index: int) -> bool:
     """Whether the column numbers the rows of a whole file, through all its runs."""
     if index >= len(whole.names):
         return False
@@ -114,7 +114,7 @@ def _counts_rows(whole: Frame, index: int) -> bool:
 
 def _is_id(name: str, ids: Hashes, context: Hashes) -> bool:
     """The id of something else, such as a patient, is the item's only if no two rows share it."""
-    if spellings.names_items(name):
+    if column_names.names_items(name):
         return _determines(ids, context, but=0)
     return not hashes.has_repeats(ids)
 
@@ -127,7 +127,7 @@ def _determines(marks: Hashes, context: Hashes, but: float = 0.05) -> bool:
     return distinct > 1 and hashes.count_distinct(marks ^ context) <= distinct * (1 + but)
 
 
-def _stated_ids(frame: Frame, index: int, columns: dict[str, int | None]) -> Hashes:
+def _stated_ids(frame: SheetView, index: int, columns: dict[str, int | None]) -> Hashes:
     ids, rows = frame.ids(index), frame.sheet.rows
     marks = ids
     if not ids.all():

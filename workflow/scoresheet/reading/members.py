@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scoresheet.model import Codes
+from scoresheet.core.model import Codes
+from scoresheet.core.refusal import Refusal
 from scoresheet.reading.classes import Truth
+from scoresheet.reading.column_names import LOGIT, has
 from scoresheet.reading.columns import Layout
-from scoresheet.reading.frame import Frame
 from scoresheet.reading.score_columns import ScoreColumns, matrix, sum_to_one
 from scoresheet.reading.scores import ItemScores, read_scores
 from scoresheet.reading.sheet import listing
-from scoresheet.reading.spellings import LOGIT, has
-from scoresheet.refusal import Refusal
+from scoresheet.reading.sheet_view import SheetView
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Member:
         return scores if self.result is None else [self.result, *scores]
 
 
-def members_of(frame: Frame, layout: Layout, found: list[ScoreColumns]) -> list[Member]:
+def members_of(frame: SheetView, layout: Layout, found: list[ScoreColumns]) -> list[Member]:
     stated, members = frame.states("score"), []
     for index, system in layout.results.items():
         own = [each for each in found if each.system == system]
@@ -46,7 +46,7 @@ def members_of(frame: Frame, layout: Layout, found: list[ScoreColumns]) -> list[
 
 
 def _of_scores_alone(
-    frame: Frame, found: list[ScoreColumns], *, beside_others: bool
+    frame: SheetView, found: list[ScoreColumns], *, beside_others: bool
 ) -> list[Member]:
     systems: dict[str, list[ScoreColumns]] = {}
     named = beside_others or (frame.states("score") and len(found) > 1)
@@ -68,7 +68,7 @@ def _of_scores_alone(
 
 
 def scores_of(
-    frame: Frame, member: Member, truth: Truth, predicted: Codes | None
+    frame: SheetView, member: Member, truth: Truth, predicted: Codes | None
 ) -> tuple[ItemScores | None, list[str]]:
     """Beside predictions, scores that are only recognised are left out where they are in doubt."""
     if frame.states("score") and len(member.scores) > 1:

@@ -3,25 +3,26 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from scoresheet.model import NEGATIVE, POSITIVE, Task
-from scoresheet.reading import spellings
+from scoresheet.core.config import Policy, Reading, ValueMap
+from scoresheet.core.model import NEGATIVE, POSITIVE
+from scoresheet.core.refusal import Refusal
+from scoresheet.kinds.classification import BinaryClassification
+from scoresheet.reading import column_names
 from scoresheet.reading.advice import as_map
 from scoresheet.reading.sheet import listing
 from scoresheet.reading.vocabulary import (
     CUSTOM,
     as_value,
     cells_of,
-    fold,
     is_failure,
     is_whole,
     meanings,
+    normalize,
     pair_of,
     shown,
 )
-from scoresheet.refusal import Refusal
-from scoresheet.settings import Policy, Reading, ValueMap
 
-ClassCodes = dict[str, int]  # The code of each folded cell.
+ClassCodes = dict[str, int]  # The code of each normalized cell.
 
 _DIGITS = {"0", "1"}
 _NL2FOL_LABELS = {"0": POSITIVE, "1": NEGATIVE}
@@ -30,7 +31,7 @@ _NL2FOL_WORDS = {"lf": POSITIVE, "valid": NEGATIVE}
 
 @dataclass(frozen=True)
 class Evidence:
-    labels: Mapping[str, str]  # The first spelling of each folded label, commonest first.
+    labels: Mapping[str, str]  # The first spelling of each normalized label, commonest first.
     answers: set[str]  # Folded.
     label_column: str
     result_columns: list[str]
@@ -46,14 +47,14 @@ class Evidence:
 
     @property
     def nl2fol_columns(self) -> bool:
-        results = [fold(name) for name in self.result_columns]
-        telling = self.speaks_nl2fol or self.has_articles or results == [spellings.RESULT]
-        return telling and fold(self.label_column) == spellings.LABEL
+        results = [normalize(name) for name in self.result_columns]
+        telling = self.speaks_nl2fol or self.has_articles or results == [column_names.RESULT]
+        return telling and normalize(self.label_column) == column_names.LABEL
 
 
 @dataclass(frozen=True)
 class Binary:
-    task: Task
+    kind: BinaryClassification
     labels: ClassCodes
     answers: ClassCodes
     settled: bool  # Whether more than the names of two columns speaks for this positive class.
@@ -87,7 +88,7 @@ def decide(seen: Evidence, reading: Reading) -> Binary | None:
         raise Refusal(f"both classes would be called {classes[0]!r}. Change classes in the config.")
     stated_sides = bool(label_map) or reading.positive is not None
     return Binary(
-        Task(classes, True, policy),
+        BinaryClassification(classes, policy),
         labels,
         answers,
         settled=stated_sides or not nl2fol or seen.has_articles or seen.speaks_nl2fol,
@@ -121,7 +122,7 @@ def _label_sides(seen: Evidence, result_map: ClassCodes, reading: Reading) -> Cl
         raise ask(seen, "the columns are named as in NL2FOL's files, where it is 0")
     if seen.nl2fol_columns and (seen.digits or (seen.speaks_nl2fol and labels.keys() & _DIGITS)):
         return _NL2FOL_LABELS
-    if (called := fold(reading.classes.positive or "")) in labels and not seen.digits:
+    if (called := normalize(reading.classes.positive or "")) in labels and not seen.digits:
         return _around([called], seen)
     named = any(isinstance(c, str | tuple) for c in (reading.columns.label, reading.columns.result))
     # The items may all be of one class among many.
@@ -167,7 +168,7 @@ def _answer_sides(
 
 def _digit_sides(seen: Evidence, labels: ClassCodes, reading: Reading) -> ClassCodes:
     """Under a map of the labels, 0 and 1 among the answers need not mean what they do there."""
-    if (stated := fold(str(reading.positive))) in _DIGITS:
+    if (stated := normalize(str(reading.positive))) in _DIGITS:
         return {cell: labels.get(cell, int(cell == stated)) for cell in _DIGITS}
     other_numbers = any(map(is_whole, seen.answers & labels.keys() - _DIGITS))
     if labels.get("0") == POSITIVE or not seen.answers & _DIGITS:

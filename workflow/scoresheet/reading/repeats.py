@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from scoresheet import wording
-from scoresheet.model import Hashes, Items
+from scoresheet.core import wording
+from scoresheet.core.model import Hashes, Items
+from scoresheet.core.refusal import with_advice
 from scoresheet.reading import hashes
-from scoresheet.reading.frame import Frame
-from scoresheet.reading.spellings import words
-from scoresheet.refusal import with_advice
+from scoresheet.reading.column_names import words
+from scoresheet.reading.sheet_view import SheetView
 
 # So many repeats in a row are a part of the file that was written again.
 _BLOCK = 5
@@ -19,7 +19,7 @@ _CONDITIONS = ("model", "model_name", "system", "classifier", "method", "filter"
 _SUBSETS = ("split", "set", "subset", "partition", "phase")
 
 
-def explaining(frame: Frame, marks: Hashes, but: Collection[int | None]) -> list[int]:
+def explaining(frame: SheetView, marks: Hashes, but: Collection[int | None]) -> list[int]:
     """The columns of few values within each of which the marks hardly repeat."""
     most, found = int(hashes.occurrences(marks).max()) + 1, []
     spare = len(marks) - hashes.count_distinct(marks)
@@ -33,7 +33,7 @@ def explaining(frame: Frame, marks: Hashes, but: Collection[int | None]) -> list
 
 
 def on_repeats(
-    frame: Frame, items: Items, used: Collection[int | None]
+    frame: SheetView, items: Items, used: Collection[int | None]
 ) -> Iterator[tuple[str, str]]:
     """The kind and the text of each finding. A text follows the run's name."""
     yield from _on_pooling(frame, items, used)
@@ -64,7 +64,7 @@ def on_repeats(
 
 
 def _on_pooling(
-    frame: Frame, items: Items, used: Collection[int | None]
+    frame: SheetView, items: Items, used: Collection[int | None]
 ) -> Iterator[tuple[str, str]]:
     for index, name in enumerate(map(words, frame.names)):
         if index in used or name not in (*_SUBSETS, *_CONDITIONS):
@@ -78,7 +78,7 @@ def _on_pooling(
             yield "mixed_runs", f"has rows for several values of {_mixing(frame, index)}"
 
 
-def _mixing(frame: Frame, index: int) -> str:
+def _mixing(frame: SheetView, index: int) -> str:
     name = frame.names[index]
     text = f"the column {name!r}, and they are scored together. They may be separate runs."
     return with_advice(text, {"columns": {"system": name}})

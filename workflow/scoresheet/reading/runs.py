@@ -1,37 +1,50 @@
 """The one way from a file, a table or arrays to runs."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
 from msgspec import UNSET, structs
 
-from scoresheet import wording
-from scoresheet.findings import Finding
-from scoresheet.model import Origin, Predictions, Run
-from scoresheet.reading import arrays, gold, naming, rivals
-from scoresheet.reading.cells import NO_CELLS, keep_cells, sampled_rows
+from scoresheet.core import wording
+from scoresheet.core.arrow import as_text, from_numpy
+from scoresheet.core.config import Columns, Reading, matches
+from scoresheet.core.findings import Finding
+from scoresheet.core.model import (
+    POSITIVE,
+    TYPES,
+    Bools,
+    Groups,
+    Hashes,
+    Origin,
+    Predictions,
+    Run,
+    SourceRows,
+)
+from scoresheet.core.refusal import Refusal
+from scoresheet.reading import arrays, column_names, gold, naming, rivals
+from scoresheet.reading.classes import Truth
 from scoresheet.reading.columns import ResultColumns
 from scoresheet.reading.discovery import ResultFile
+from scoresheet.reading.formats.file_type import NO_ROWS
 from scoresheet.reading.formats.files import read_sheets
-from scoresheet.reading.formats.kinds import NO_ROWS
-from scoresheet.reading.frame import Frame
 from scoresheet.reading.items import identify
 from scoresheet.reading.predictions import SystemPredictions, read_predictions
 from scoresheet.reading.repeats import on_repeats
 from scoresheet.reading.sheet import Sheet
-from scoresheet.reading.slices import read_slices, type_names
+from scoresheet.reading.sheet_view import SheetView
 from scoresheet.reading.splitting import Part, constants, split
-from scoresheet.reading.vocabulary import LONGEST_NAME
-from scoresheet.refusal import Refusal
-from scoresheet.settings import Columns, Reading, matches
+from scoresheet.reading.vocabulary import BLANKS, LONGEST_NAME
 
 _LONGEST_DATASET = 100
 _MOST_SCORES_SHOWN = 100
 # Wider than `naming.FOLD`: a hint is enough here, as no run is joined or renamed for it.
 _FOLD_IN_NAME = re.compile(r"(?i)(?<![a-z])(k?fold|split|cv)[\W_]?\d")
+_NO_SOURCE_ROWS = SourceRows(pa.table([], []), np.empty(0, np.int64), None)
 
 
 def read_runs(file: ResultFile, reading: Reading) -> list[Run]:
@@ -62,7 +75,7 @@ def array_runs(
         sheet = arrays.sheet_of([(arrays.LABEL, labels), *answered, *scored])
         score = f"{arrays.SCORE} {{class}}" if len(scored) > 1 else scored[0][0] if scored else None
         columns = Columns(arrays.LABEL, arrays.RESULT if answered else None, score)
-        frame = Frame(sheet, structs.replace(reading, columns=columns), columns)
+        frame = SheetView(sheet, structs.replace(reading, columns=columns), columns)
         (run,) = _of_part(ResultFile(name, ""), Part(frame, {}, {}), "", [], with_cells=False)
         runs.append(replace(run, name=name))
     return runs
@@ -76,7 +89,7 @@ def _runs(file: ResultFile, sheets: Sequence[Sheet], reading: Reading) -> list[R
         if not len(sheet.rows):
             raise Refusal(NO_ROWS)
         label = sheet.part if len(sheets) > 1 else ""
-        for part in split(Frame(sheet, reading, _columns(reading.columns, sheet.columns))):
+        for part in split(SheetView(sheet, reading, _columns(reading.columns, sheet.columns))):
             unmatched: list[str] = []
             if truth:
                 dataset = part.values.get("dataset") or file.declared.get("dataset")
@@ -148,13 +161,13 @@ def _of_part(
         return
     read = read_predictions(frame, excluded)
     known = identify(frame, read.truth)
-    slices = read_slices(frame, read.truth, known.columns["fold"])
+    slices = _read_slices(frame, read.truth, known.columns["fold"])
     shared = {role: [i] for role, i in (known.columns | part.columns).items() if i is not None}
     own = [index for entry in read.entries for each in entry.columns.values() for index in each]
     used = {*own, *read.others, *(each[0] for each in shared.values())}
     remarks = [("unmatched_gold", text) for text in unmatched]
     remarks += on_repeats(frame, known.items, used)
-    sampled = sampled_rows(known.items.keys) if with_cells else None
+    sampled = _sampled_rows(known.items.keys) if with_cells else None
 
     for entry in read.entries:
         name, said = _name(file, part, label, entry.system), list(remarks)
@@ -173,16 +186,18 @@ def _of_part(
         left_out = set(read.others).difference(*entry.columns.values())
         if len(scores := entry.columns.get("score", ())) > _MOST_SCORES_SHOWN:
             left_out.update(scores)
-        cells = NO_CELLS
+        cells = _NO_SOURCE_ROWS
         if sampled is not None:
-            cells = keep_cells(frame, predictions, sampled, left_out, known.columns["text"])
+            cells = _keep_source_rows(frame, predictions, sampled, left_out, known.columns["text"])
         findings = _findings(name, entry, said, source.notes)
         origin = _origin(file, part, label, entry.system)
         yield Run(name, origin, source, predictions, known.items, slices, cells, findings)
 
 
 def _check_policy(predictions: Predictions, reading: Reading) -> None:
-    if reading.needs_positive and not (predictions.task.has_positive or predictions.complete):
+    if reading.needs_positive and not (
+        predictions.kind.positive is not None or predictions.complete
+    ):
         raise Refusal(
             "some predictions are missing, and with no positive class they cannot count as the "
             "positive or the negative one.",
@@ -191,9 +206,11 @@ def _check_policy(predictions: Predictions, reading: Reading) -> None:
         )
 
 
-def _column_names(frame: Frame, columns: dict[str, list[int]]) -> dict[str, str | list[str] | None]:
+def _column_names(
+    frame: SheetView, columns: dict[str, list[int]]
+) -> dict[str, str | list[str] | None]:
     found: dict[str, str | list[str] | None] = dict.fromkeys(("label", "result", "text", "id"))
-    found["type"] = [name for name in type_names(frame) if frame.find(name) is not None]
+    found["type"] = [name for name in _type_names(frame) if frame.find(name) is not None]
     for role, indexes in columns.items():
         names = [frame.names[index] for index in indexes]
         found[role] = names if len(names) > 1 else next(iter(names), None)
@@ -211,3 +228,67 @@ def _findings(
     if notes:
         texts.append(("reading", f"{name}: {' '.join(notes)}"))
     return [Finding(kind, name, text, [name]) for kind, text in texts]
+
+
+def _sampled_rows(keys: Hashes) -> Bools:
+    if len(keys) <= SourceRows.SAMPLED:
+        return np.ones(len(keys), bool)
+    lowest: Bools = keys <= np.partition(keys, SourceRows.SAMPLED - 1)[SourceRows.SAMPLED - 1]
+    return lowest
+
+
+def _keep_source_rows(
+    frame: SheetView,
+    predictions: Predictions,
+    sampled: Bools,
+    but: Collection[int],
+    text: int | None,
+) -> SourceRows:
+    wanted = sampled | (predictions.credit != 1)
+    kept = [index for index in range(len(frame.names)) if index not in but]
+    table = frame.sheet.table.select(kept)
+    table = table if wanted.all() else table.filter(from_numpy(wanted))
+    table = pa.table([as_text(column) for column in table.columns], table.column_names)
+    return SourceRows(table, np.flatnonzero(wanted), None if text is None else kept.index(text))
+
+
+def _type_names(frame: SheetView) -> list[str]:
+    return list(column_names.TYPES if frame.columns.type is UNSET else frame.columns.type)
+
+
+def _read_slices(frame: SheetView, truth: Truth | None, fold: int | None) -> dict[str, Groups]:
+    slices = {}
+    typed = [index for name in _type_names(frame) if (index := frame.find(name)) is not None]
+    if typed and truth and truth.binary:
+        # R and pandas write an absent type as NA or nan.
+        slices[TYPES] = _first_filled(frame, typed, BLANKS, truth.codes == POSITIVE)
+    columns = {
+        name: index for name in frame.reading.slices if (index := frame.find(name)) is not None
+    }
+    if fold is not None and fold not in columns.values():
+        columns[frame.names[fold]] = fold
+    for name, index in columns.items():
+        slices[name] = _first_filled(frame, [index], frozenset({""}), np.ones(len(frame), bool))
+    return slices
+
+
+def _first_filled(
+    frame: SheetView, columns: list[int], blanks: frozenset[str], wanted: Bools
+) -> Groups:
+    names: list[str] = []
+    index = np.full(len(frame), -1)
+    for column in columns:
+        cells = frame.distinct(column)
+        trimmed = [cell.strip() for cell in cells.values]
+        filled = np.array([cell.lower() not in blanks for cell in trimmed])[cells.index]
+        index = np.where(wanted & filled & (index < 0), cells.index + len(names), index)
+        names += trimmed
+    used = np.flatnonzero(np.bincount(index + 1)[1:]).tolist()
+    values, limit = sorted({names[place] for place in used}), frame.reading.limits.slice_values
+    if len(values) > limit:
+        raise Refusal(
+            f"the column {frame.names[columns[0]]!r} has {len(values):,} values, past the limit "
+            f"of {limit:,} to slice by. Raise limits.slice_values in the config."
+        )
+    code = {value: place for place, value in enumerate(values)}
+    return Groups(values, np.array([*(code.get(name, -1) for name in names), -1])[index])

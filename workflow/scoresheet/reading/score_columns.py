@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scoresheet.model import Floats
+from scoresheet.core.model import Floats
 from scoresheet.reading.classes import Truth
+from scoresheet.reading.column_names import CONFIDENCE, has, words
 from scoresheet.reading.columns import Layout, owner, stated_columns
-from scoresheet.reading.frame import Frame
-from scoresheet.reading.spellings import CONFIDENCE, has, words
-from scoresheet.reading.vocabulary import fold, is_fraction, spelling
+from scoresheet.reading.sheet_view import SheetView
+from scoresheet.reading.vocabulary import is_fraction, normalize, spelling
 
 _CUT = re.compile(r"(?<=[\W_])|(?=[\W_])|(?<=[a-z])(?=[A-Z])|(?<=\D)(?=\d)")
 
@@ -28,7 +28,7 @@ class ScoreColumns:
         return list(self.by_class.values())
 
 
-def find_scores(frame: Frame, layout: Layout, truth: Truth) -> list[ScoreColumns]:
+def find_scores(frame: SheetView, layout: Layout, truth: Truth) -> list[ScoreColumns]:
     classes, stated = _Classes(truth), stated_columns(frame, "score")
     taken = {layout.label, *layout.results}
     columns = list(stated) or _recognised(frame, layout, classes, taken)
@@ -73,7 +73,7 @@ def in_unit_range(scores: Floats) -> bool:
     return not ((scores < 0).any() or (scores > 1 + 1e-6).any())
 
 
-def matrix(frame: Frame, columns: Collection[int]) -> Floats | None:
+def matrix(frame: SheetView, columns: Collection[int]) -> Floats | None:
     numbers = [each for index in columns if (each := frame.numbers(index)) is not None]
     return np.column_stack(numbers) if len(numbers) == len(columns) else None
 
@@ -85,7 +85,7 @@ class _Classes:
         self.exact = {name: name for name in truth.labels}
         loose = dict(self.exact)
         if binary := truth.binary:
-            names = truth.task.classes
+            names = truth.kind.classes
             loose = {cell: names[side] for cell, side in (binary.answers | binary.labels).items()}
             loose |= {name: name for name in names}
             # Only a label's own letter is a class: the y of `y_score` is none.
@@ -94,11 +94,11 @@ class _Classes:
                 loose |= {"neg": names[0], "pos": names[1]}
             self.exact = {}
         self.loose = {words(cell): name for cell, name in loose.items()}
-        self.loose |= {fold(cell): name for cell, name in loose.items()}
+        self.loose |= {normalize(cell): name for cell, name in loose.items()}
         self.loose.pop("", None)
 
     def named(self, text: str) -> str | None:
-        found = self.exact.get(spelling(text)) or self.loose.get(fold(text))
+        found = self.exact.get(spelling(text)) or self.loose.get(normalize(text))
         return found or (self.loose.get(words(text)) if text[:1].isalnum() else None)
 
     def within(self, name: str) -> tuple[str, str, str] | None:
@@ -117,7 +117,7 @@ class _Classes:
 
 
 def _recognised(
-    frame: Frame, layout: Layout, classes: _Classes, taken: Collection[int | None]
+    frame: SheetView, layout: Layout, classes: _Classes, taken: Collection[int | None]
 ) -> list[int]:
     if frame.columns.score is None:
         return layout.fractions
@@ -131,13 +131,13 @@ def _recognised(
     return numeric if numeric or layout.results else columns
 
 
-def _mostly_fractions(frame: Frame, index: int) -> bool:
+def _mostly_fractions(frame: SheetView, index: int) -> bool:
     """Then what else it holds is a fault to be named."""
     return 2 * sum(map(is_fraction, frame.sample(index))) > len(frame.sample(index))
 
 
 def _with_further_classes(
-    frame: Frame, each: ScoreColumns, around: tuple[str, str], alone: list[ScoreColumns]
+    frame: SheetView, each: ScoreColumns, around: tuple[str, str], alone: list[ScoreColumns]
 ) -> list[ScoreColumns]:
     """Takes in the columns of classes that no item has, and gives back the rest."""
     pattern, rest = re.compile("(.+)".join(map(re.escape, around))), []
@@ -151,7 +151,7 @@ def _with_further_classes(
     return rest
 
 
-def _are_systems(frame: Frame, each: ScoreColumns) -> bool:
+def _are_systems(frame: SheetView, each: ScoreColumns) -> bool:
     """`prob_model_0` and `prob_model_1` are two classes only if they sum to 1."""
     if not all(name and name.isdecimal() for name in each.by_class):
         return False

@@ -4,16 +4,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scoresheet.model import MISSING, NEGATIVE, POSITIVE, Codes, Floats
+from scoresheet.core.model import MISSING, NEGATIVE, POSITIVE, Codes, Floats
+from scoresheet.core.refusal import Refusal
 from scoresheet.reading.advice import NotClasses
 from scoresheet.reading.classes import Truth
-from scoresheet.reading.frame import Frame
+from scoresheet.reading.column_names import CONFIDENCE, LOGIT, TRUE, has, without, words
 from scoresheet.reading.positive import ask
 from scoresheet.reading.score_columns import ScoreColumns, in_unit_range, matrix, sum_to_one
 from scoresheet.reading.sheet import listing, quoted
-from scoresheet.reading.spellings import CONFIDENCE, LOGIT, TRUE, has, without, words
-from scoresheet.reading.vocabulary import as_value, fold, is_failure, is_fraction, is_whole, shown
-from scoresheet.refusal import Refusal
+from scoresheet.reading.sheet_view import SheetView
+from scoresheet.reading.vocabulary import (
+    as_value,
+    is_failure,
+    is_fraction,
+    is_whole,
+    normalize,
+    shown,
+)
 
 # With fewer rows, scores can seem to go with the predictions, or against them, by chance.
 _TELLING_ROWS = 20
@@ -43,7 +50,7 @@ class ItemScores:
 
 
 def read_scores(
-    frame: Frame, found: ScoreColumns, truth: Truth, predicted: Codes | None, *, own: bool
+    frame: SheetView, found: ScoreColumns, truth: Truth, predicted: Codes | None, *, own: bool
 ) -> ItemScores:
     """`own` says that the columns are known to be this run's, whatever else their names hold."""
     if (values := matrix(frame, found.indexes)) is None:
@@ -52,9 +59,9 @@ def read_scores(
     logits = has(names[0], LOGIT)
     if len(names) > 1:
         return _per_class(frame, found, truth, values, logits=logits)
-    if len(truth.task.classes) != 2:
+    if len(truth.kind.classes) != 2:
         raise NotClasses(
-            f"the column {names[0]!r} alone cannot score {len(truth.task.classes):,} classes, "
+            f"the column {names[0]!r} alone cannot score {len(truth.kind.classes):,} classes, "
             "which need a column named after each of them."
             + " Scoresheet does not score regression."
             * (predicted is None)
@@ -64,7 +71,7 @@ def read_scores(
     if not (logits or probabilistic):
         _check_outliers(frame, names[0], column)
     if (named := next(iter(found.by_class))) is not None:
-        side = truth.task.classes.index(named) if named in truth.task.classes else POSITIVE
+        side = truth.kind.classes.index(named) if named in truth.kind.classes else POSITIVE
     elif _is_confidence(frame, names[0], column, predicted):
         return _from_confidence(frame, found, truth, column, predicted)
     else:
@@ -72,12 +79,12 @@ def read_scores(
     other = 1 - column if probabilistic else -column
     scores = _of_two(truth, (column, other)[side != POSITIVE], found, probabilistic=probabilistic)
     if named is None and (side != POSITIVE or not (truth.binary and truth.binary.customary)):
-        note = f"The column {names[0]!r} was read as the score of {truth.task.classes[side]!r}."
+        note = f"The column {names[0]!r} was read as the score of {truth.kind.classes[side]!r}."
         return replace(scores, note=note)
     return scores
 
 
-def _check_outliers(frame: Frame, name: str, scores: Floats) -> None:
+def _check_outliers(frame: SheetView, name: str, scores: Floats) -> None:
     """A few wild values would turn probabilities into logits."""
     outside = np.flatnonzero((scores < -1e-6) | (scores > 1 + 1e-6))
     few = 0 < 20 * len(outside) <= len(scores)
@@ -95,14 +102,14 @@ def _of_two(
     if truth.binary:
         return ItemScores(second, probabilistic, found.indexes, cut=0.5 if probabilistic else None)
     both = np.column_stack([1 - second if probabilistic else -second, second])
-    return ItemScores(both, probabilistic, found.indexes, truth.task.classes)
+    return ItemScores(both, probabilistic, found.indexes, truth.kind.classes)
 
 
 def _per_class(
-    frame: Frame, found: ScoreColumns, truth: Truth, values: Floats, *, logits: bool
+    frame: SheetView, found: ScoreColumns, truth: Truth, values: Floats, *, logits: bool
 ) -> ItemScores:
     classes = [name or "" for name in found.by_class]
-    if absent := [name for name in truth.task.classes if name not in classes]:
+    if absent := [name for name in truth.kind.classes if name not in classes]:
         raise Refusal(
             f"there are scores for {len(classes):,} classes, but none for {listing(absent, 6)}. "
             "Add their columns, or change columns.score."
@@ -112,7 +119,7 @@ def _per_class(
     values = np.minimum(values, 1) if probabilistic else values
     if not truth.binary:
         return ItemScores(values, probabilistic, found.indexes, tuple(classes))
-    negative, positive = (values[:, classes.index(name)] for name in truth.task.classes)
+    negative, positive = (values[:, classes.index(name)] for name in truth.kind.classes)
     if probabilistic:
         return ItemScores(positive.copy(), True, found.indexes, cut=0.5)
     with np.errstate(invalid="ignore"):
@@ -134,7 +141,7 @@ def _lean(scores: Floats, predicted: Codes | None) -> int | None:
     return POSITIVE if low_1 > high_0 else NEGATIVE if low_0 > high_1 else -1
 
 
-def _is_confidence(frame: Frame, name: str, scores: Floats, predicted: Codes | None) -> bool:
+def _is_confidence(frame: SheetView, name: str, scores: Floats, predicted: Codes | None) -> bool:
     """Whether it is how sure the run was of its own answer, which is at least a half."""
     upper_half = not ((scores < 0.5).any() or (scores > 1).any())
     if has(name, CONFIDENCE):
@@ -147,7 +154,7 @@ def _is_confidence(frame: Frame, name: str, scores: Floats, predicted: Codes | N
 
 
 def _from_confidence(
-    frame: Frame, found: ScoreColumns, truth: Truth, sure: Floats, predicted: Codes | None
+    frame: SheetView, found: ScoreColumns, truth: Truth, sure: Floats, predicted: Codes | None
 ) -> ItemScores:
     name = frame.names[found.indexes[0]]
     cause = f"the column {name!r} seems to be the confidence in the predicted class"
@@ -161,7 +168,7 @@ def _from_confidence(
 
 
 def _side(
-    frame: Frame,
+    frame: SheetView,
     found: ScoreColumns,
     truth: Truth,
     scores: Floats,
@@ -204,12 +211,12 @@ def _stating(name: str) -> dict[str, object]:
     return {"columns": {"score": name}}
 
 
-def _not_numbers(frame: Frame, columns: list[int]) -> Refusal:
+def _not_numbers(frame: SheetView, columns: list[int]) -> Refusal:
     index = next(index for index in columns if frame.numbers(index) is None)
     cells = frame.distinct(index)
     odd = (
         place
-        for place, value in enumerate(map(fold, cells.values))
+        for place, value in enumerate(map(normalize, cells.values))
         if not (is_whole(value) or is_fraction(value) or is_failure(value))
         or not cells.values[place].isascii()
     )

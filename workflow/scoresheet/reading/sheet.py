@@ -7,9 +7,9 @@ from typing import Protocol
 import numpy as np
 import pyarrow as pa
 
-from scoresheet.arrow import as_text, text_array
-from scoresheet.model import Ints, Origin
-from scoresheet.settings import Columns
+from scoresheet.core.arrow import as_text, text_array
+from scoresheet.core.config import Columns
+from scoresheet.core.model import Ints, Origin
 
 RowTest = Callable[[Sequence[str]], bool]
 
@@ -57,3 +57,15 @@ def quoted(cell: str) -> str:
 def listing(cells: Sequence[str], most: int) -> str:
     rest = f" and {len(cells) - most:,} more" if len(cells) > most else ""
     return ", ".join(map(quoted, cells[:most])) + rest
+
+
+def fitting(sheets: list[Sheet], expected: Expected, noun: str) -> list[Sheet]:
+    """Those that can be scored, or else the likeliest. One alone needs no name of its own."""
+    fits = [expected.header_fit(sheet.table.column_names) for sheet in sheets]
+    chosen = [index for index, fit in enumerate(fits) if fit == 2] or [fits.index(max(fits))]
+    rest = [sheet.part for index, sheet in enumerate(sheets) if index not in chosen]
+    notes = [f"Its {noun} with no results were passed over: {listing(rest, 5)}."] if rest else []
+    return [
+        replace(sheet, notes=sheet.notes + notes, part=sheet.part if len(chosen) > 1 else "")
+        for sheet in (sheets[index] for index in chosen)
+    ]

@@ -4,26 +4,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scoresheet.model import Groups, Ints
-from scoresheet.reading import hashes, spellings
-from scoresheet.reading.frame import Frame
+from scoresheet.core.model import Groups, Ints
+from scoresheet.core.refusal import Refusal
+from scoresheet.reading import column_names, hashes
 from scoresheet.reading.items import usual_ids
+from scoresheet.reading.sheet_view import SheetView
 from scoresheet.reading.vocabulary import BLANKS, in_natural_order, spelling
-from scoresheet.refusal import Refusal
 
 _NO_NAMES = BLANKS | {"train", "dev", "val", "valid", "validation", "test"}
 
 
 @dataclass(frozen=True)
 class Part:
-    frame: Frame
+    frame: SheetView
     values: dict[str, str]  # By role.
     columns: dict[str, int]
 
 
-def split(frame: Frame) -> list[Part]:
+def split(frame: SheetView) -> list[Part]:
     columns: dict[str, int] = {}
-    if not spellings.fit(frame.names, frame.columns, gold=bool(frame.reading.gold)):
+    if not column_names.fit(frame.names, frame.columns, gold=bool(frame.reading.gold)):
         return [Part(frame, {}, {})]
     for role in ("system", "seed", "dataset"):
         if (index := frame.one(role)) is None:
@@ -65,7 +65,7 @@ def _members(values: Ints) -> list[Ints]:
     return np.split(order, np.flatnonzero(np.diff(values[order])) + 1)
 
 
-def _check_count(frame: Frame, count: int) -> None:
+def _check_count(frame: SheetView, count: int) -> None:
     if count > frame.reading.limits.runs:
         raise Refusal(
             f"it holds {count:,} runs, past the limit of {frame.reading.limits.runs:,}. Check "
@@ -73,7 +73,7 @@ def _check_count(frame: Frame, count: int) -> None:
         )
 
 
-def _named(frame: Frame, index: int, role: str) -> Groups:
+def _named(frame: SheetView, index: int, role: str) -> Groups:
     cells = frame.distinct(index)
     _check_count(frame, len(cells.values))
     # A system called 1.0 is not the one called 1.
@@ -87,7 +87,7 @@ def _named(frame: Frame, index: int, role: str) -> Groups:
     return Groups(ordered, np.array([place[name] for name in names])[cells.index])
 
 
-def _parts_runs(frame: Frame, index: int, role: str) -> bool:
+def _parts_runs(frame: SheetView, index: int, role: str) -> bool:
     """Whether the items repeat across the column's values. Else it says something of each item."""
     values = frame.codes(index)
     sizes = np.bincount(values)

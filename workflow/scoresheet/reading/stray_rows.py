@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scoresheet.reading.frame import Frame
+from scoresheet.core.refusal import Refusal
 from scoresheet.reading.sheet import quoted
-from scoresheet.reading.vocabulary import BLANKS, fold, is_fraction, is_whole, pair_of, shown
-from scoresheet.refusal import Refusal
+from scoresheet.reading.sheet_view import SheetView
+from scoresheet.reading.vocabulary import BLANKS, is_fraction, is_whole, normalize, pair_of, shown
 
 # These can be a class, as in "sexism, racism, none".
 _NOT_ALWAYS_BLANK = {"none", "null", "na", "n/a"}
@@ -17,22 +17,22 @@ _TELLING_ROWS = 10
 
 
 def check_rows(
-    frame: Frame, label: int, folded: list[str], answers: set[str], results: Sequence[int]
+    frame: SheetView, label: int, normalized: list[str], answers: set[str], results: Sequence[int]
 ) -> None:
-    """`folded` has the label column's distinct values."""
-    labels, rest = frame.distinct(label), set(folded) - BLANKS
+    """`normalized` has the label column's distinct values."""
+    labels, rest = frame.distinct(label), set(normalized) - BLANKS
     among_words = not pair_of(rest) and not all(map(is_whole, rest))
-    header, ends = fold(frame.names[label]), labels.index[[0, -1]].tolist()
-    for place, value in enumerate(folded):
+    header, ends = normalize(frame.names[label]), labels.index[[0, -1]].tolist()
+    for place, value in enumerate(normalized):
         is_class = among_words and value in _NOT_ALWAYS_BLANK & (answers | {"none"})
         if value in BLANKS and not is_class:
             cause = "the label is blank. Fill it in, or remove the row."
         elif value == header and value not in answers and _heads_too(frame, label, place, results):
             cause = "the header is repeated. Remove it, or split the file."
         elif (
-            len(folded) > 2
+            len(normalized) > 2
             and (place in ends or value in _SUMMARIES)
-            and folded.count(value) == 1
+            and normalized.count(value) == 1
             and np.count_nonzero(labels.index == place) == 1
             and _is_no_item(frame, label, place, rest - {value}, predicted=value in answers)
         ):
@@ -43,19 +43,21 @@ def check_rows(
         raise Refusal(f"row {frame.row_of(labels, place)}: {cause}")
 
 
-def _first_row(frame: Frame, label: int, place: int) -> list[str]:
+def _first_row(frame: SheetView, label: int, place: int) -> list[str]:
     row = int(np.argmax(frame.distinct(label).index == place))
     cells = (column[row].as_py() for column in frame.sheet.table.columns)
-    return ["" if cell is None else fold(str(cell)[:200]) for cell in cells]
+    return ["" if cell is None else normalize(str(cell)[:200]) for cell in cells]
 
 
-def _heads_too(frame: Frame, label: int, place: int, results: Sequence[int]) -> bool:
+def _heads_too(frame: SheetView, label: int, place: int, results: Sequence[int]) -> bool:
     cells = _first_row(frame, label, place)
     others = results or [index for group in frame.usual("score") for index in group]
-    return any(cells[index] == fold(frame.names[index]) for index in others)
+    return any(cells[index] == normalize(frame.names[index]) for index in others)
 
 
-def _is_no_item(frame: Frame, label: int, place: int, others: set[str], *, predicted: bool) -> bool:
+def _is_no_item(
+    frame: SheetView, label: int, place: int, others: set[str], *, predicted: bool
+) -> bool:
     """Whether the one row of a label holds sums, units or a remark."""
     cells = _first_row(frame, label, place)
     value, numbers = cells[label], all(map(is_whole, others))

@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
-from scoresheet.refusal import Refusal
-from scoresheet.settings import Value, ValueMap
+from scoresheet.core.config import Value, ValueMap
+from scoresheet.core.refusal import Refusal
 
 Meaning = Literal["negative", "positive", "missing"]
 
-# How people and programs write "no value", once folded.
+# How people and programs write "no value", once normalized.
 BLANKS = frozenset({"", "nan", "none", "null", "na", "n/a", "#n/a", "<na>"})
 FAILURES = BLANKS | {"timeout", "timed out", "unknown"}
 # Two classes of which the second is positive by custom.
@@ -41,15 +41,15 @@ _PRIVATE = re.compile(
 )
 
 
-def fold_name(text: str) -> str:
+def normalize_name(text: str) -> str:
     """Text without what a reader would overlook: case, space, quotes and invisible marks."""
     plain = unicodedata.normalize("NFKC", text).translate(_INVISIBLE)
     return " ".join(plain.split()).strip("\"'“”‘’ ").casefold()
 
 
-def fold(cell: str) -> str:
+def normalize(cell: str) -> str:
     """A cell's value, so that ` lf `, `LF.` and `"LF"` are one, as are `0`, `0.0` and `0,0`."""
-    return _plain_number(fold_name(cell).rstrip(". "))
+    return _plain_number(normalize_name(cell).rstrip(". "))
 
 
 def spelling(cell: str) -> str:
@@ -63,27 +63,27 @@ def _plain_number(text: str) -> str:
     return text if number is None else "0" if number[1] == "-0" else number[1]
 
 
-def is_whole(folded: str) -> bool:
-    return folded.removeprefix("-").isdecimal()
+def is_whole(normalized: str) -> bool:
+    return normalized.removeprefix("-").isdecimal()
 
 
-def is_fraction(folded: str) -> bool:
-    return _FRACTION.fullmatch(folded) is not None
+def is_fraction(normalized: str) -> bool:
+    return _FRACTION.fullmatch(normalized) is not None
 
 
-def is_failure(folded: str) -> bool:
-    return folded in FAILURES or _ERROR.match(folded) is not None
+def is_failure(normalized: str) -> bool:
+    return normalized in FAILURES or _ERROR.match(normalized) is not None
 
 
-def unwrapped(folded: str) -> str:
+def unwrapped(normalized: str) -> str:
     """`yes` of `**Answer:** (Yes)`. Only markup and announcements come off."""
-    while len(folded) < 200 and (found := _WRAPPER.fullmatch(folded)):
-        folded = fold(found[found.lastgroup or 0])
-    return folded
+    while len(normalized) < 200 and (found := _WRAPPER.fullmatch(normalized)):
+        normalized = normalize(found[found.lastgroup or 0])
+    return normalized
 
 
-def pair_of(folded: Iterable[str]) -> tuple[str, str] | None:
-    values = set(folded)
+def pair_of(normalized: Iterable[str]) -> tuple[str, str] | None:
+    values = set(normalized)
     return next((pair for pair in PAIRS if values <= set(pair)), None)
 
 
@@ -117,7 +117,7 @@ def tally(counts: Iterable[tuple[str, int]], most: int = 50) -> dict[str, int]:
 
 
 def meanings(values: ValueMap, column: str) -> dict[str, Meaning]:
-    """The meaning of each folded cell that a value map names."""
+    """The meaning of each normalized cell that a value map names."""
     listed: Mapping[Meaning, tuple[Value, ...]] = {
         "positive": values.positive,
         "negative": values.negative,
@@ -134,11 +134,11 @@ def meanings(values: ValueMap, column: str) -> dict[str, Meaning]:
 
 
 def cells_of(value: Value) -> tuple[str, ...]:
-    """The folded cells that a value in the config stands for."""
+    """The normalized cells that a value in the config stands for."""
     # YAML reads an unquoted Yes or No as a boolean.
     if isinstance(value, bool):
         return ("true", "yes", "on") if value else ("false", "no", "off")
-    return (fold(str(value)),)
+    return (normalize(str(value)),)
 
 
 def as_value(cell: str) -> str | int:

@@ -1,1 +1,1 @@
-"""From what the analysis found to tables, figures and the page. Nothing here is a statistic."""
+"""Turns the results into tables, figures and the report. `outputs` lists every file."""

@@ -1,1 +1,1 @@
-"""Statistics, as pure functions of `Predictions`. Nothing here touches a file or a table."""
+"""Statistics on `Predictions`: numbers in and numbers out, with no files and no sentences."""

@@ -1,147 +1,205 @@
-"""Scores with their intervals: of a run, of its classes and of its slices."""
+"""Scores with their intervals: for a whole run, for its slices, and for its classes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Literal
 
 import numpy as np
 
-from scoresheet.model import Estimate, Floats, Groups, Ints, Predictions
-from scoresheet.settings import Scoring
-from scoresheet.stats import bootstrap, posterior
-from scoresheet.stats.jackknife import spread_of, too_sparse
-from scoresheet.stats.measure import Measure
-from scoresheet.stats.metrics import METRICS, OF_A_CLASS, available
-from scoresheet.stats.sample import Sample, only, sample_of
-from scoresheet.stats.sums import Sums
+from scoresheet.core.config import Scoring
+from scoresheet.core.model import Estimate, Floats, Groups, Ints, Predictions
+from scoresheet.stats import bootstrap
+from scoresheet.stats.confusion import ConfusionMetric
+from scoresheet.stats.jackknife import too_sparse, uncertainty_of
+from scoresheet.stats.metrics import Metric
+from scoresheet.stats.rows import WeightedRows, weighted_rows
 
-# Groups times classes.
+IntervalMethod = Literal["percentile", "beta", "bayesian draws", "jackknife"]
+
+# The most groups times classes to score in one pass.
 _CELLS_AT_ONCE = 2**17
 
 
 def estimates(
-    p: Predictions, scoring: Scoring, metrics: Sequence[str] | None = None
+    predictions: Predictions, scoring: Scoring, metrics: Sequence[str] | None = None
 ) -> dict[str, Estimate]:
-    return _by_part(p, None, 1, scoring, available(p) if metrics is None else metrics)[0]
+    """The named metrics or, by default, all that the predictions allow."""
+    metrics = predictions.metrics if metrics is None else metrics
+    return _estimate_groups(predictions, None, 1, scoring, metrics)[0]
 
 
-def by_group(
-    p: Predictions, groups: Groups, scoring: Scoring, metrics: Sequence[str]
+def estimates_by_group(
+    predictions: Predictions, groups: Groups, scoring: Scoring, metrics: Sequence[str]
 ) -> list[dict[str, Estimate]]:
-    """For each value, what `estimates` gives for its rows."""
-    count, found = len(groups.values), []
-    step = max(_CELLS_AT_ONCE // (len(p.task.classes) + 1), 1)
+    """What `estimates` would give for the rows of each of the groups' values."""
+    count = len(groups.values)
+    batch = max(_CELLS_AT_ONCE // (len(predictions.kind.classes) + 1), 1)
     if scoring.intervals.method == "percentile":
-        step = 1
-    if count <= step:
-        return _by_part(p, groups.index, count, scoring, metrics) if count else []
+        batch = 1  # It needs the groups for its draws.
+    if count <= batch:
+        return _estimate_groups(predictions, groups.index, count, scoring, metrics) if count else []
     order = np.argsort(groups.index)
-    index = groups.index[order]
-    for first in range(0, count, step):
-        rows = slice(*np.searchsorted(index, [first, first + step]))
-        parts = min(step, count - first)
-        found += _by_part(p.take(order[rows]), index[rows] - first, parts, scoring, metrics)
-    return found
+    index, results = groups.index[order], []
+    for first in range(0, count, batch):
+        rows = slice(*np.searchsorted(index, [first, first + batch]))
+        group, group_count = index[rows] - first, min(batch, count - first)
+        results += _estimate_groups(
+            predictions.take(order[rows]), group, group_count, scoring, metrics
+        )
+    return results
 
 
-def per_class(p: Predictions, scoring: Scoring) -> list[dict[str, Estimate]]:
-    """By class code: its precision, recall and F1 against the rest."""
-    if p.predicted is None:
-        return []
-    sample, level, classes = sample_of(p, "predicted"), scoring.intervals.level, len(p.task.classes)
-    values = _class_scores(sample)[..., 0]
-    if scoring.intervals.method == "percentile" and len(sample.rows):
-        lows, highs = bootstrap.central(bootstrap.draws_of(sample, _class_scores, scoring), level)
+def per_class(
+    predictions: Predictions, scoring: Scoring, metrics: Mapping[str, Metric]
+) -> list[dict[str, Estimate]]:
+    """For each class, these binary metrics of that class against the rest."""
+    rows, level = weighted_rows(predictions, "predicted"), scoring.intervals.level
+    estimators = list(_bayesian_estimators(metrics).values())
+
+    def class_scores(rows: WeightedRows) -> Floats:
+        """Indexed [metric, class, group]."""
+        cells = rows.class_counts.cells
+        scores = np.array([estimator.from_cells(*cells).T for estimator in estimators])
+        return scores[:, : rows.class_count]
+
+    values = class_scores(rows)[..., 0]
+    if scoring.intervals.method == "percentile" and len(rows.predictions):
+        draws = bootstrap.resample(rows, class_scores, scoring)
+        lows, highs = bootstrap.percentile_interval(draws, level)
     else:
-        unit, own = sample.unit_sums
-        measures, cells, count = list(OF_A_CLASS.values()), own.cells, sample.count[unit]
-        ends = posterior.share_ends(measures, cells, count, own.code, classes + 1, level)[..., :-1]
+        unit, counts = rows.unit_class_counts
+        ends = bootstrap.beta_intervals(
+            estimators,
+            counts.cells,
+            rows.unit_copies[unit],
+            counts.code,
+            rows.class_count + 1,
+            level,
+        )[..., :-1]
         lows, highs = np.minimum(ends[:, 0], values), np.maximum(ends[:, 1], values)
-    columns = map(as_estimates, values, lows, highs, strict=True)
-    return [dict(zip(OF_A_CLASS, row, strict=True)) for row in zip(*columns, strict=True)]
+    by_metric = map(as_estimates, values, lows, highs, strict=True)
+    return [dict(zip(metrics, of_class, strict=True)) for of_class in zip(*by_metric, strict=True)]
+
+
+def interval_method(rows: WeightedRows, metric: Metric, scoring: Scoring) -> IntervalMethod:
+    """Which method `estimates` uses for this metric on these rows."""
+    if scoring.intervals.method == "percentile":
+        return "percentile"
+    for estimator in _bayesian_estimators({"": metric}).values():
+        if estimator.proportion:
+            return "beta"
+        if bootstrap.distinct_units(rows)[0]:
+            return "bayesian draws"
+    return "jackknife"
 
 
 def as_estimates(values: Floats, lows: Floats, highs: Floats) -> list[Estimate]:
-    return [
-        Estimate()
-        if math.isnan(value)
-        else Estimate(value)
-        if math.isnan(low + high)
-        else Estimate(value, low, high)
-        for value, low, high in zip(values.tolist(), lows.tolist(), highs.tolist(), strict=True)
-    ]
+    return list(map(_as_estimate, values.tolist(), lows.tolist(), highs.tolist(), strict=True))
 
 
-def _class_scores(sample: Sample) -> Floats:
-    """By metric, class and part."""
-    cells = sample.class_sums.cells
-    return np.array([each.of_cells(*cells).T[: sample.classes] for each in OF_A_CLASS.values()])
+def _as_estimate(value: float, low: float, high: float) -> Estimate:
+    if math.isnan(value):
+        return Estimate()
+    return Estimate(value) if math.isnan(low + high) else Estimate(value, low, high)
 
 
-def _by_part(
-    p: Predictions, part: Ints | None, parts: int, scoring: Scoring, metrics: Sequence[str]
+def _estimate_groups(
+    predictions: Predictions,
+    group: Ints | None,
+    group_count: int,
+    scoring: Scoring,
+    names: Sequence[str],
 ) -> list[dict[str, Estimate]]:
-    found = [dict.fromkeys(metrics, Estimate()) for _ in range(parts)]
-    measures = {name: METRICS[name].measure(p.task) for name in available(p) if name in metrics}
-    # The policy has been applied, and would only split the caches.
+    results = [dict.fromkeys(names, Estimate()) for _ in range(group_count)]
+    metrics = {
+        name: predictions.kind.metrics[name] for name in predictions.metrics if name in names
+    }
+    # The bootstrap's caches are keyed by `scoring`, so drop what does not affect the draws.
     scoring = Scoring(None, scoring.intervals, scoring.seed)
-    for field in {measure.field for measure in measures.values()}:
-        sample = sample_of(only(p, field), field, part, parts)
-        if not len(sample.rows):
+    compute = _percentile if scoring.intervals.method == "percentile" else _bayesian_or_jackknife
+    for field in {metric.estimator.field for metric in metrics.values()}:
+        rows = weighted_rows(predictions, field, group, group_count)
+        if not len(rows.predictions):
             continue
-        own = {name: measure for name, measure in measures.items() if measure.field == field}
-        for name, column in _columns(sample, own, scoring).items():
-            for each, estimate in zip(found, as_estimates(*column), strict=True):
-                each[name] = estimate
-    return found
+        of_field = {name: m for name, m in metrics.items() if m.estimator.field == field}
+        for name, arrays in compute(rows, of_field, scoring).items():
+            for result, estimate in zip(results, as_estimates(*arrays), strict=True):
+                result[name] = estimate
+    return results
 
 
-def _columns(sample: Sample, measures: dict[str, Measure], scoring: Scoring) -> dict[str, Floats]:
-    """For each metric, its values, lower ends and upper ends."""
-    level, columns = scoring.intervals.level, {}
-    if scoring.intervals.method == "percentile":
+# The next four functions give arrays that are indexed [value or low or high, group].
 
-        def scores(sample: Sample) -> Floats:
-            return np.array([measure.values(sample) for measure in measures.values()])
 
-        ends = bootstrap.central(bootstrap.draws_of(sample, scores, scoring), level)
-        return dict(
-            zip(measures, np.stack([scores(sample)[:, 0], *ends], 1)[..., None], strict=True)
+def _percentile(
+    rows: WeightedRows, metrics: Mapping[str, Metric], scoring: Scoring
+) -> dict[str, Floats]:
+    def scores(rows: WeightedRows) -> Floats:
+        return np.array([metric.estimator.values(rows) for metric in metrics.values()])
+
+    draws = bootstrap.resample(rows, scores, scoring)
+    lows, highs = bootstrap.percentile_interval(draws, scoring.intervals.level)
+    by_metric = np.stack([scores(rows)[:, 0], lows, highs], 1)[..., None]
+    return dict(zip(metrics, by_metric, strict=True))
+
+
+def _bayesian_or_jackknife(
+    rows: WeightedRows, metrics: Mapping[str, Metric], scoring: Scoring
+) -> dict[str, Floats]:
+    """The jackknife fills in every interval that the Bayesian bootstrap does not give."""
+    estimators = _bayesian_estimators(metrics)
+    results = _bayesian(rows, estimators, scoring) if estimators else {}
+    no_interval_yet = np.array([[0], [np.nan], [np.nan]])
+    for name, metric in metrics.items():
+        value, low, _ = so_far = results.get(name, no_interval_yet)
+        needed = np.isnan(low) & ~np.isnan(value)
+        if needed.any():
+            jackknifed = _jackknife(rows, metric, scoring.intervals.level)
+            results[name] = np.where(needed, jackknifed, so_far)
+    return results
+
+
+def _bayesian(
+    rows: WeightedRows, estimators: dict[str, ConfusionMetric], scoring: Scoring
+) -> dict[str, Floats]:
+    """An interval is NaN if it needs draws, and its group has too many distinct units."""
+    results = {name: np.full((3, rows.group_count), np.nan) for name in estimators}
+    proportions, others = {}, {}
+    for name, estimator in estimators.items():
+        results[name][0] = estimator.values(rows)
+        if estimator.proportion:
+            proportions[name] = estimator
+        else:
+            others[name] = estimator
+    if proportions:
+        intervals = bootstrap.beta_intervals(
+            list(proportions.values()),
+            bootstrap.unit_cells(rows),
+            rows.unit_copies,
+            rows.unit_group,
+            rows.group_count,
+            scoring.intervals.level,
         )
-
-    if sample.rows.task.has_positive:
-        of_classes = {name: each for name, each in measures.items() if isinstance(each, Sums)}
-        columns = _posteriors(sample, of_classes, scoring) if of_classes else {}
-    for name, measure in measures.items():
-        known = columns.get(name, np.array([[0], [np.nan], [np.nan]]))
-        wanted = np.isnan(known[1]) & ~np.isnan(known[0])
-        if wanted.any():
-            columns[name] = np.where(wanted, _jackknifed(sample, name, measure, level), known)
-    return columns
-
-
-def _posteriors(sample: Sample, measures: dict[str, Sums], scoring: Scoring) -> dict[str, Floats]:
-    """The ends are NaN where a part has too many kinds of unit to draw for."""
-    cells, level = posterior.unit_cells(sample), scoring.intervals.level
-    columns = {name: np.full((3, sample.parts), np.nan) for name in measures}
-    for name, measure in measures.items():
-        columns[name][0] = measure.values(sample)
-    if shares := {name: measure for name, measure in measures.items() if measure.share}:
-        ends = posterior.share_ends(
-            list(shares.values()), cells, sample.count, sample.unit_part, sample.parts, level
-        )
-        for name, each in zip(shares, ends, strict=True):
-            columns[name][1:] = each
-    drawn = {name: measure for name, measure in measures.items() if not measure.share}
-    for part, kinds in enumerate(posterior.kinds_of(sample) if drawn else []):
-        for name, measure in drawn.items():
-            if kinds and not math.isnan(columns[name][0, part]):
-                columns[name][1:, part] = posterior.drawn_ends(measure, kinds, scoring)
-    for value, low, high in columns.values():
+        for name, ends in zip(proportions, intervals, strict=True):
+            results[name][1:] = ends
+    for group, units in enumerate(bootstrap.distinct_units(rows) if others else []):
+        for name, estimator in others.items():
+            if units and not math.isnan(results[name][0, group]):
+                results[name][1:, group] = bootstrap.bayesian_interval(estimator, units, scoring)
+    for value, low, high in results.values():
         low[:], high[:] = np.minimum(low, value), np.maximum(high, value)
-    return columns
+    return results
 
 
-def _jackknifed(sample: Sample, name: str, measure: Measure, level: float) -> Floats:
-    metric, influence = METRICS[name].ranged_for(sample.rows.task), measure.influence(sample)
-    ends = spread_of(sample, influence, metric).score_ends(metric, level)
-    return np.array([influence.value, *np.where(too_sparse(sample, metric), np.nan, ends)])
+def _jackknife(rows: WeightedRows, metric: Metric, level: float) -> Floats:
+    influence = metric.estimator.influence(rows)
+    ends = uncertainty_of(rows, influence, metric).score_interval(metric, level)
+    return np.array([influence.value, *np.where(too_sparse(rows, metric), np.nan, ends)])
+
+
+def _bayesian_estimators(metrics: Mapping[str, Metric]) -> dict[str, ConfusionMetric]:
+    return {
+        name: metric.estimator
+        for name, metric in metrics.items()
+        if isinstance(metric.estimator, ConfusionMetric) and metric.estimator.bayesian
+    }

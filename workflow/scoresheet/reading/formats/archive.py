@@ -6,9 +6,9 @@ import zlib
 from compression.zstd import ZstdError
 from typing import BinaryIO
 
+from scoresheet.core.config import Limits
+from scoresheet.core.refusal import Refusal
 from scoresheet.reading.formats.limits import check_unpacked
-from scoresheet.refusal import Refusal
-from scoresheet.settings import Limits
 
 _METHODS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_ZSTANDARD}
 _FAULTS = (

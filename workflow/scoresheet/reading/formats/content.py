@@ -13,9 +13,9 @@ from typing import BinaryIO
 
 import chardet
 
+from scoresheet.core.config import Limits
+from scoresheet.core.refusal import Refusal, TemporaryRefusal
 from scoresheet.reading.formats.limits import check_unpacked
-from scoresheet.refusal import PassingRefusal, Refusal
-from scoresheet.settings import Limits
 
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 DETECTED_BYTES = 16_000_000
@@ -66,9 +66,9 @@ def opened(path: Path, limits: Limits) -> Iterator[Content]:
             finally:
                 after = path.stat()
                 if (before.st_size, before.st_mtime_ns) != (after.st_size, after.st_mtime_ns):
-                    raise PassingRefusal.still_being_written()
+                    raise TemporaryRefusal.still_being_written()
     except OSError as error:
-        raise PassingRefusal(f"it cannot be opened: {error.strerror}.") from None
+        raise TemporaryRefusal(f"it cannot be opened: {error.strerror}.") from None
 
 
 def unpacked(content: Content, limits: Limits) -> Content:

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from scoresheet.arrow import as_text, from_numpy, text_array
+from scoresheet.core.arrow import as_text, from_numpy, text_array
+from scoresheet.core.config import Limits
 from scoresheet.reading.formats.limits import check_depth, check_shape, check_unpacked
-from scoresheet.settings import Limits
 
 # The keys and list places that lead to a field.
 Place = tuple[str, ...]

@@ -5,18 +5,18 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
-from scoresheet.reading.formats import FORMATS, kinds, suffix
+from scoresheet.core.config import Reading
+from scoresheet.reading.formats import FORMATS, file_type, suffix
 from scoresheet.reading.formats.content import opened, unpacked
 from scoresheet.reading.formats.limits import check_cells, check_rows
 from scoresheet.reading.sheet import Expected, Sheet
-from scoresheet.settings import Reading
 
 
 def read_sheets(path: Path, reading: Reading, expected: Expected) -> list[Sheet]:
     with opened(path, reading.limits) as stored:
         content = unpacked(stored, reading.limits)
         named = (suffix(path.name) or ".csv").removesuffix(".gz")
-        kind = kinds.true_suffix(content.read(kinds.TELLING_BYTES), named)
+        kind = file_type.true_suffix(content.read(file_type.TELLING_BYTES), named)
         module = import_module(f"{__package__}.{FORMATS[kind]}")
         sheets: list[Sheet] = module.read(content, reading, expected)
         stored.file.seek(0)

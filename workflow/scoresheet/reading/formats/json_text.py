@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from scoresheet.reading.formats import kinds, logs
+from scoresheet.core.config import Limits, Reading
+from scoresheet.core.refusal import Refusal
+from scoresheet.reading.formats import file_type, logs
 from scoresheet.reading.formats.content import Content, as_utf8
 from scoresheet.reading.formats.fields import Stack
 from scoresheet.reading.formats.json_values import (
@@ -22,10 +24,7 @@ from scoresheet.reading.formats.json_values import (
 from scoresheet.reading.formats.limits import check_rows_of_text
 from scoresheet.reading.formats.logs import inspect_log, lm_eval_log
 from scoresheet.reading.formats.logs.inspect_schema import Log
-from scoresheet.reading.formats.parts import fitting
-from scoresheet.reading.sheet import Expected, Sheet, listing
-from scoresheet.refusal import Refusal
-from scoresheet.settings import Limits, Reading
+from scoresheet.reading.sheet import Expected, Sheet, fitting, listing
 
 # An array, an object that is spread over lines, or nothing after the first line.
 _ARRAY_OR_SPREAD = re.compile(rb"\s*(\[(?!.*\]\s*\n\s*\[)|\{\s*\n)")
@@ -36,7 +35,7 @@ def read(content: Content, reading: Reading, expected: Expected) -> list[Sheet]:
     text, notes = as_utf8(content, reading.encoding)
     data, limits = text.read(), reading.limits
     if not data or data.isspace():
-        raise Refusal(kinds.EMPTY)
+        raise Refusal(file_type.EMPTY)
     if logs.INSPECT_OPENING.match(data):
         sheets = inspect_log.sheets(decoded(data, limits, kind=Log), limits)
     elif _ARRAY_OR_SPREAD.match(data) or _ONE_LINE.fullmatch(data):
@@ -56,7 +55,7 @@ def _sheets(blocks: Callable[[Any], Blocks], path: Path, limits: Limits) -> list
         stack.add_records(records)
         rows.append(numbers)
     if not stack.fields:
-        raise Refusal(kinds.EMPTY)
+        raise Refusal(file_type.EMPTY)
     return [Sheet(stack.table(), np.concatenate(rows))]
 
 

@@ -11,11 +11,11 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from scoresheet.model import Ints
+from scoresheet.core.config import Limits
+from scoresheet.core.model import Ints
+from scoresheet.core.refusal import Refusal
 from scoresheet.reading.formats.content import not_text
 from scoresheet.reading.formats.limits import check_depth, check_lines
-from scoresheet.refusal import Refusal
-from scoresheet.settings import Limits
 
 Record = dict[str, Any]
 # Records of some kind with their row numbers, a few at a time. A look at the first is cheap.

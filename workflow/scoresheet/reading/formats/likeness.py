@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from scoresheet.arrow import as_text, rows_at
+from scoresheet.core.arrow import as_text, rows_at
+from scoresheet.core.refusal import Refusal
 from scoresheet.reading.sheet import Expected
-from scoresheet.refusal import Refusal
 
 SEARCHED_ROWS = 100  # For a header.
 _SAMPLED = 2_000

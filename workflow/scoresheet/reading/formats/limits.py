@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scoresheet.model import Ints
+from scoresheet.core.config import Limits
+from scoresheet.core.model import Ints
+from scoresheet.core.refusal import Refusal
 from scoresheet.reading.sheet import quoted
-from scoresheet.refusal import Refusal
-from scoresheet.settings import Limits
 
 _LONGEST_CELLS_PER_LINE = 10
 _BYTES_AT_ONCE = 2**16

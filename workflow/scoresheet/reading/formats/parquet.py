@@ -10,14 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from scoresheet.arrow import from_numpy, to_numpy
-from scoresheet.reading.formats import kinds
+from scoresheet.core.arrow import from_numpy, to_numpy
+from scoresheet.core.config import Limits, Reading
+from scoresheet.core.refusal import Refusal
+from scoresheet.reading.formats import file_type
 from scoresheet.reading.formats.content import Content
 from scoresheet.reading.formats.fields import Field, Place, Stack, array_of, flattened
 from scoresheet.reading.formats.limits import check_depth, check_rows, check_shape, check_unpacked
 from scoresheet.reading.sheet import Expected, Sheet, listing
-from scoresheet.refusal import Refusal
-from scoresheet.settings import Limits, Reading
 
 _ROWS_AT_ONCE, _ROWS_OF_UNKNOWN_SIZE = 65_536, 256
 _ZERO = from_numpy(np.zeros(1, np.int64))[0]
@@ -41,7 +41,7 @@ def read(content: Content, reading: Reading, expected: Expected) -> list[Sheet]:
             f"{listing([str(error)], 1)}"
         ) from None
     if not stack.rows or not stack.fields:
-        raise Refusal(kinds.NO_ROWS)
+        raise Refusal(file_type.NO_ROWS)
     return [Sheet(stack.table(), np.arange(stack.rows) + 2)]
 
 

@@ -10,17 +10,16 @@ import numpy as np
 import openpyxl
 import pyarrow as pa
 
-from scoresheet.arrow import as_text
-from scoresheet.reading.formats import kinds
+from scoresheet.core.arrow import as_text
+from scoresheet.core.config import Limits, Reading
+from scoresheet.core.refusal import Refusal
+from scoresheet.reading.formats import file_type
 from scoresheet.reading.formats.archive import Archive
 from scoresheet.reading.formats.content import Content
 from scoresheet.reading.formats.fields import array_of, text_of
 from scoresheet.reading.formats.likeness import SEARCHED_ROWS, Likeness, skip_above_header
 from scoresheet.reading.formats.limits import check_shape, check_unpacked
-from scoresheet.reading.formats.parts import fitting
-from scoresheet.reading.sheet import Expected, Sheet, quoted
-from scoresheet.refusal import Refusal
-from scoresheet.settings import Limits, Reading
+from scoresheet.reading.sheet import Expected, Sheet, fitting, quoted
 
 Rows = dict[int, Sequence[Any]]  # By their numbers, and without the blank ones.
 
@@ -54,14 +53,14 @@ def read(content: Content, reading: Reading, expected: Expected) -> list[Sheet]:
         except Refusal as refusal:
             raise refusal.within(f"worksheet {quoted(title)}") from None
     if not sheets:
-        raise Refusal(kinds.EMPTY)
+        raise Refusal(file_type.EMPTY)
     return fitting(sheets, expected, "worksheets")
 
 
 def _other_archive(names: Sequence[str]) -> Refusal:
     for member, kind in _OTHER_ARCHIVES.items():
         if any(re.fullmatch(member, name) for name in names):
-            return Refusal(f"it is {kind}. {kinds.SAVE}")
+            return Refusal(f"it is {kind}. {file_type.SAVE}")
     return Refusal("it is a zip archive. Unpack it or, if it is a log of Inspect, name it *.eval.")
 
 
@@ -107,7 +106,7 @@ def _sheet(title: str, rows: Rows, uncalculated: bool, limits: Limits, expected:
     notes = []
     if expected.header_fit(names) == 2:
         if not numbers:
-            raise Refusal(kinds.NO_ROWS)
+            raise Refusal(file_type.NO_ROWS)
         above = {n: cells + [""] * len(columns) for n, cells in top.items() if n < header}
         likeness = Likeness(table, names, expected)
         notes = skip_above_header(

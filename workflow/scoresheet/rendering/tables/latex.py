@@ -1,24 +1,30 @@
-r"""Grids in LaTeX. They compile under pdflatex with booktabs alone.
+"""Writes grids as LaTeX, which pdflatex compiles with only the booktabs package.
 
-A table that is wider than a column is narrowed and set across both. If it is still too wide for
-the page, graphicx scales it down, where the document has loaded that.
+A table that is too wide for one of two columns spans both, and one that is too wide for the page is
+made narrower. If it still does not fit and the document loads graphicx, it is scaled down.
 """
 
 import re
 import textwrap
+import unicodedata
 from collections.abc import Sequence
 from itertools import accumulate
 
-from scoresheet.rendering.tables.grid import Cell, Grid, Rendered, Row
-from scoresheet.rendering.tables.latex_text import escaped
+from scoresheet.analysis.comparison import Comparison
+from scoresheet.analysis.summary import Summary
+from scoresheet.core.wording import code_point, printable
+from scoresheet.rendering import sentences
+from scoresheet.rendering.tables import Cell, Grid, Rendered, Row, layouts
 
 LINES_PER_TABLE = 44
-_TABLES_PER_FLUSH = 8  # LaTeX holds only so many floats at once.
-# In characters of a \small table: a two-column paper's column and its page, and a column's gap.
-_COLUMN, _PAGE, _GAP = 54, 112, 2
+_TABLES_PER_FLUSH = 8  # LaTeX can hold only a limited number of floats at once.
+# The most columns of numbers before a table is split. Config's tables are split as a last resort.
+_USUAL_COLUMNS, _REFERENCE_COLUMNS, _PAPER_COLUMNS = 12, 6, 24
+# Widths in characters of a \small table, in a paper with two columns.
+_COLUMN_WIDTH, _PAGE_WIDTH, _GAP_WIDTH = 54, 112, 2
 _SHORT_HEADING = 10
 
-# Within a document, \@nodocument is \relax. So the file compiles alone, and can also be \input.
+# \@nodocument is \relax only inside a document. So the file compiles alone, and can be \input too.
 _OPENING = r"""% Compile this file with pdflatex, or \input it in a document that loads booktabs.
 \expandafter\ifx\csname @nodocument\endcsname\relax
   \def\scoresheetend{}
@@ -34,15 +40,78 @@ _FITTED = r"""\centering\small\setlength{\tabcolsep}{4pt}
 \providecommand{\resizebox}[3]{#3}% Needs booktabs and, to shrink to the page's width, graphicx.
 \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%
 """
+_SYMBOLS = {
+    **{character: f"\\{character}" for character in "#$%&_{}"},
+    # After the end of a row, a bracket or a star would be read as its argument.
+    **{character: f"{{{character}}}" for character in "[]*"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "`": r"\`{}",
+    "–": "--",
+    "—": "---",
+    "“": "``",
+    "”": "''",
+    "‘": "`",
+    "’": "'",
+    "…": r"\ldots{}",
+    "ß": r"\ss{}",
+    "æ": r"\ae{}",
+    "ø": r"\o{}",
+    "Ø": r"\O{}",
+    "ł": r"\l{}",
+    "Ł": r"\L{}",
+    "×": r"$\times$",
+    "±": r"$\pm$",
+    "≤": r"$\leq$",
+    "≥": r"$\geq$",
+    "−": "$-$",
+    "†": r"\dag{}",
+    "\xa0": "~",
+}
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
+                    "`'^~=u.\"rHvc", strict=True))  # fmt: skip
+_SPECIAL = re.compile(r"[^-\w .,:;()/+=@!?']|_|[^\x00-\x7f]|-(?=-)")
+
+
+def dataset_document(comparison: Comparison) -> str:
+    methods, signature = sentences.methods([comparison]), sentences.signature([comparison])
+    return document(layouts.ranking_grids(comparison), methods, signature)
+
+
+def summary_document(summary: Summary) -> str:
+    grids = [
+        grid for comparison in summary.comparisons for grid in layouts.ranking_grids(comparison)
+    ]
+    grids += [layouts.mean_grid(mean, summary) for mean in summary.means]
+    grids += layouts.systems_grids(summary)
+    methods, signature = (
+        sentences.summary_methods(summary),
+        sentences.signature(summary.comparisons),
+    )
+    return document(grids, methods, signature)
+
+
+def reference_document(summary: Summary) -> str | None:
+    grids = [*layouts.reference_grids(summary), *layouts.reference_slice_grids(summary)]
+    return document(grids, most_columns=_REFERENCE_COLUMNS) if grids else None
+
+
+def paper_table(grid: Grid, label: str | None) -> str:
+    return floats([grid], _PAPER_COLUMNS, label)
 
 
 def render(grid: Grid, label: str | None = None) -> Rendered:
     tight = _is_tight(grid)
-    kind = "table" if _width(grid, tight) <= _COLUMN else "table*"
+    environment = "table" if _width(grid, tight) <= _COLUMN_WIDTH else "table*"
     shape = "".join(_alignment(grid, column) for column in range(len(grid.columns)))
     names = (_stacked(_heading(grid, i, tight), side) for i, side in enumerate(shape))
     head = (
-        f"\\begin{{{kind}}}[tp]\n{_FITTED}\\begin{{tabular}}{{{shape}}}\n"
+        f"\\begin{{{environment}}}[tp]\n{_FITTED}\\begin{{tabular}}{{{shape}}}\n"
         f"\\toprule\n{_spans(grid)}{_line(list(names))}\\midrule\n"
     )
     rows = [
@@ -54,17 +123,17 @@ def render(grid: Grid, label: str | None = None) -> Rendered:
         "\\midrule\n" * bool(footer) + footer,
         f"\\bottomrule\n\\end{{tabular}}}}\n\\caption{{{escaped(grid.caption)}}}\n",
         f"\\label{{{label}}}\n" if label else "",
-        f"\\end{{{kind}}}\n",
+        f"\\end{{{environment}}}\n",
     ]
     return Rendered(head, rows, "".join(foot))
 
 
-def floats(grids: Sequence[Grid], figures: int, label: str | None = None) -> str:
-    """A float cannot break across pages, so a grid is cut, to at most `figures` across."""
+def floats(grids: Sequence[Grid], most_columns: int, label: str | None = None) -> str:
+    """A float cannot break across pages, so a large grid is split into several."""
     pages = (
         page
         for grid in grids
-        for page in grid.pages(LINES_PER_TABLE // (2 if _is_tight(grid) else 1), figures)
+        for page in grid.pages(LINES_PER_TABLE // (2 if _is_tight(grid) else 1), most_columns)
     )
     return "\n".join(
         str(render(page, label if index == 1 else None))
@@ -74,9 +143,12 @@ def floats(grids: Sequence[Grid], figures: int, label: str | None = None) -> str
 
 
 def document(
-    grids: Sequence[Grid], methods: str = "", signature: str = "", figures: int = 12
+    grids: Sequence[Grid],
+    methods: str = "",
+    signature: str = "",
+    most_columns: int = _USUAL_COLUMNS,
 ) -> str:
-    parts = [_OPENING, floats(grids, figures)]
+    parts = [_OPENING, floats(grids, most_columns)]
     if methods:
         breakable = escaped(signature).replace(r"\textbar{}", r"\textbar\allowbreak{}")
         parts.append(f"\\paragraph{{Methods.}} {escaped(methods)}\n")
@@ -85,31 +157,32 @@ def document(
 
 
 def _alignment(grid: Grid, column: int) -> str:
-    """Figures of one length are in line when centred, which suits their heading better."""
+    """Numbers of equal length are centred, because they still line up and suit their heading."""
     if column < grid.labels:
         return "l"
-    cells = (row[column] for row in (*grid.rows, *grid.footer))
-    lengths = {(len(each.text), len(each.detail)) for each in cells if each.value is not None}
+    cells = (row[column] for row in grid.all_rows)
+    lengths = {(len(cell.text), len(cell.detail)) for cell in cells if cell.value is not None}
     return "c" if len(lengths) == 1 else "r"
 
 
 def _is_tight(grid: Grid) -> bool:
-    return _width(grid, tight=False) > _PAGE
+    """A tight table wraps its headings, and puts each interval on a line below its score."""
+    return _width(grid, tight=False) > _PAGE_WIDTH
 
 
 def _width(grid: Grid, tight: bool) -> float:
-    """A guess, in characters. Tight, headings wrap and a figure's detail goes beneath it."""
+    """An estimate, in characters."""
     return sum(
-        _GAP + max(_cells_width(grid, column, tight), *map(len, _heading(grid, column, tight)))
+        _GAP_WIDTH
+        + max(_cells_width(grid, column, tight), *map(len, _heading(grid, column, tight)))
         for column in range(len(grid.columns))
     )
 
 
 def _cells_width(grid: Grid, column: int, tight: bool) -> float:
-    sizes = (
-        (len(c.text), 0.75 * len(c.detail)) for c in (r[column] for r in (*grid.rows, *grid.footer))
-    )
-    return max(map(max if tight and column >= grid.labels else sum, sizes))
+    widths = [(len(row[column].text), 0.75 * len(row[column].detail)) for row in grid.all_rows]
+    on_two_lines = tight and column >= grid.labels
+    return max(map(max if on_two_lines else sum, widths))
 
 
 def _heading(grid: Grid, column: int, tight: bool) -> list[str]:
@@ -136,7 +209,7 @@ def _spans(grid: Grid) -> str:
 
 def _row(row: Row, labels: int, tight: bool) -> str:
     texts, details = list(map(_text, row)), list(map(_detail, row))
-    beside = labels if tight else len(row)
+    beside = labels if tight else len(row)  # How many cells keep their detail on the same line.
     upper = [
         f"{text} {detail}".strip() for text, detail in zip(texts, details[:beside], strict=False)
     ]
@@ -155,7 +228,7 @@ def _text(cell: Cell) -> str:
     text = f"\\textbf{{{text}}}" if cell.bold else text
     if not cell.mark:
         return text
-    # A mark after a figure takes no room, so that the digits stay in line.
+    # A mark after a number takes no room, so that the digits stay lined up.
     raised = f"\\textsuperscript{{{escaped(cell.mark)}}}"
     return text + (raised if cell.value is None or cell.detail else f"\\rlap{{{raised}}}")
 
@@ -169,5 +242,22 @@ def _detail(cell: Cell) -> str:
     return detail and f"{{\\scriptsize {detail}}}"
 
 
-def _with_minus(figures: str) -> str:
-    return re.sub(r"(?<![-\d])-(?=\d)", "$-$", figures)
+def _with_minus(numbers: str) -> str:
+    return re.sub(r"(?<![-\d])-(?=\d)", "$-$", numbers)
+
+
+def escaped(text: str) -> str:
+    """Makes any text print as itself, with no extra package."""
+    return _SPECIAL.sub(lambda m: _symbol(m[0]), unicodedata.normalize("NFC", printable(text)))
+
+
+def _symbol(character: str) -> str:
+    if character == "-":
+        return "-{}"
+    if character in _SYMBOLS:
+        return _SYMBOLS[character]
+    letter, *marks = list(unicodedata.normalize("NFD", character))
+    if letter.isascii() and letter.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
+        return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
+    # pdflatex stops at a character that its fonts lack.
+    return f"{{{code_point(character)}}}"

@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from scoresheet.model import Estimate
-from scoresheet.rendering.tables.grid import Cell, Grid, Rendered, Row
+from scoresheet.core.model import Estimate
+from scoresheet.rendering.tables import Cell, Grid, Rendered, Row
 
-# A cell that starts so gains an apostrophe, unless it is a number. One that already has
-# apostrophes there gains another, so that taking one away always gives back the source.
+# A cell that starts like a formula gets an apostrophe in front, unless it is a number. If it
+# already has apostrophes there it gets one more, so that removing one gives the original text.
 _FORMULA = r"^'*(?:[\t\r]|[ \t\r\n]*[=+\-@＝＋－＠])"
 _NUMBER = r"^ *[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)? *$"
 
@@ -31,8 +31,8 @@ def write_csv(table: pa.Table, file: BinaryIO) -> None:
 
 
 def render(grid: Grid) -> Rendered:
-    """A grid as CSV, where an interval takes two columns of its own. The caption comes last."""
-    split = [any(c.estimate for c in column) for column in zip(*grid.rows, strict=True)]
+    """A grid as CSV, in which an interval gets two columns of its own. The caption comes last."""
+    split = [any(cell.estimate for cell in column) for column in zip(*grid.rows, strict=True)]
     names = [
         name + ending
         for name, has_bounds in zip(grid.full_columns, split, strict=True)

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from scoresheet.arrow import text_array
-from scoresheet.model import Ints
+from scoresheet.core.arrow import text_array
+from scoresheet.core.config import Limits
+from scoresheet.core.model import Ints
+from scoresheet.core.refusal import Refusal
 from scoresheet.reading.formats.delimited.header import Header
-from scoresheet.reading.formats.kinds import NO_ROWS
+from scoresheet.reading.formats.file_type import NO_ROWS
 from scoresheet.reading.formats.limits import check_shape
 from scoresheet.reading.sheet import quoted
-from scoresheet.refusal import Refusal
-from scoresheet.settings import Limits
 
 _ROWS_AT_ONCE = 2_000
 

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from scoresheet.arrow import from_numpy, to_numpy
-from scoresheet.model import Bools
+from scoresheet.core.arrow import from_numpy, to_numpy
+from scoresheet.core.model import Bools
 from scoresheet.reading.formats.content import Content
 from scoresheet.reading.formats.delimited.body import Parsed
 from scoresheet.reading.formats.delimited.header import Header

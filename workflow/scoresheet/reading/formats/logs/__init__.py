@@ -8,8 +8,8 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from scoresheet.refusal import Refusal
-from scoresheet.settings import Limits
+from scoresheet.core.config import Limits
+from scoresheet.core.refusal import Refusal
 lazy from scoresheet.reading.formats.archive import Archive
 
 _DATE = r"\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d"

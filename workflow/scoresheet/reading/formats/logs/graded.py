@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from scoresheet.model import Origin
+from scoresheet.core.config import Columns, Limits
+from scoresheet.core.model import Origin
+from scoresheet.core.refusal import Refusal
 from scoresheet.reading.formats.fields import Stack, flattened
 from scoresheet.reading.sheet import Sheet, listing
-from scoresheet.refusal import Refusal
-from scoresheet.settings import Columns, Limits
 
 Grades = Sequence[float | None]
 

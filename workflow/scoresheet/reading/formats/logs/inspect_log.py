@@ -5,15 +5,15 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from scoresheet.model import Origin
+from scoresheet.core.config import Columns, Limits, Reading
+from scoresheet.core.model import Origin
+from scoresheet.core.refusal import Refusal
 from scoresheet.reading.formats.archive import Archive
 from scoresheet.reading.formats.content import Content
 from scoresheet.reading.formats.json_values import decoded
 from scoresheet.reading.formats.logs import graded
 from scoresheet.reading.formats.logs.inspect_schema import Log, Sample
 from scoresheet.reading.sheet import Expected, Sheet, quoted
-from scoresheet.refusal import Refusal
-from scoresheet.settings import Columns, Limits, Reading
 
 # Correct, partial, incorrect and no answer. These are Inspect's own values.
 _LETTERS = {"C": 1, "P": 0.5, "I": 0, "N": 0}

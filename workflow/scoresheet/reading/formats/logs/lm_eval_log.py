@@ -7,20 +7,94 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from scoresheet.model import Origin
+import msgspec
+from msgspec import Struct, defstruct, structs
+
+from scoresheet.core.config import Columns, Limits
+from scoresheet.core.model import Origin
+from scoresheet.core.refusal import Refusal
 from scoresheet.reading.formats.content import opened
 from scoresheet.reading.formats.json_values import Blocks, Record, decoded
 from scoresheet.reading.formats.logs import LM_EVAL_SAMPLES, beside, graded
-from scoresheet.reading.formats.logs.lm_eval_schema import Results, with_metrics
+from scoresheet.reading.formats.logs.graded import plain_fields
 from scoresheet.reading.sheet import Sheet, listing, quoted
-from scoresheet.refusal import Refusal
-from scoresheet.settings import Columns, Limits
 
 Row = tuple[Any, ...]  # A sample's row number, and then its cells.
 
 _FIELDS = {"doc_id", "doc", "target", "arguments", "resps", "filtered_resps"}
 _NOT_METRICS = _FIELDS | {"filter", "metrics", "doc_hash", "prompt_hash", "target_hash"}
 _LOWER_IS_BETTER = {"brier_score", "ter", "wer", "cer"}
+_SHORTEST_TEXT = 10
+
+
+class Results(Struct):
+    """The results file, which the harness writes before the samples."""
+
+    results: dict[str, dict[str, Any]]
+    model_name: str | None = None
+    higher_is_better: dict[str, dict[str, bool | None]] = {}
+    sizes: dict[str, dict[str, int | None]] = msgspec.field(default={}, name="n-samples")
+
+
+class Request(Struct, gc=False):
+    context: Any = msgspec.field(default="", name="arg_0")
+    continuation: Any = msgspec.field(default="", name="arg_1")
+
+
+class Sample(Struct, gc=False):
+    doc_id: int | str
+    doc: dict[str, Any]
+    target: Any
+    arguments: dict[str, Request] | list[list[Any]]  # Lists, in older versions.
+    filtered_resps: list[Any]
+    filter: str | None = None
+
+    def cells(self) -> tuple[Any, ...]:
+        """Its id, text, target, answer and doc, and then its metrics."""
+        if isinstance(self.arguments, dict):
+            requests = list(self.arguments.values())
+        else:
+            requests = [Request(*request[:2]) for request in self.arguments]
+        text = self._text(str(requests[0].context) if requests else "")
+        metrics = structs.astuple(self)[len(Sample.__struct_fields__) :]
+        return (
+            self.doc_id,
+            text,
+            str(self.target),
+            self._answer(requests),
+            plain_fields(self.doc),
+            *metrics,
+        )
+
+    def _text(self, prompt: str) -> str:
+        """A prompt may open with examples, the same for every item. The item is its doc's part."""
+        text = ""
+        for value in self.doc.values():
+            if type(value) is str and len(value) > len(text) and value in prompt:
+                text = value
+        return text if len(text) > _SHORTEST_TEXT else prompt
+
+    def _answer(self, requests: list[Request]) -> str:
+        """The likeliest choice after its number, or the text that was generated."""
+        responses = self.filtered_resps
+        if not len(responses) == len(requests) > 1 or type(responses[0]) is not list:
+            return "\n".join([response for response in responses if type(response) is str])
+        # For mutual information, each choice is asked a second time, with no context.
+        asked = responses if requests[-1].context else responses[: len(responses) // 2]
+        try:
+            likelihoods = [float(response[0]) for response in asked]
+        except ValueError, TypeError, LookupError:
+            return ""
+        best = likelihoods.index(max(likelihoods))
+        return f"{best}: {str(requests[best].continuation).strip()}"
+
+
+def with_metrics(names: Sequence[str]) -> type[Struct]:
+    """A sample has a field for each of its task's metrics, whose names can be anything."""
+    metrics = [
+        (f"metric{i}", Any, msgspec.field(default=None, name=name)) for i, name in enumerate(names)
+    ]
+    return defstruct("Sample", metrics, bases=(Sample,), gc=False)
 
 
 @dataclass(frozen=True)

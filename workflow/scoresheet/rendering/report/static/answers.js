@@ -1,12 +1,12 @@
-// The items in the page, and what each run says of them.
+// The items in the page, and each run's answers to them.
 
 const { excerpts, strings } = JSON.parse(document.getElementById("excerpts").textContent);
-const [MISSING, ABSENT, SOME] = [-1, -2, -3];
+const [MISSING, ABSENT, SOME_CLASS] = [-1, -2, -3];
 const datasets = data.datasets;
 const runsByName = new Map();
 
-datasets.forEach((dataset, place) => {
-  const { runs, keys, truth, texts, ...counts } = excerpts[place];
+datasets.forEach((dataset, position) => {
+  const { runs, keys, truth, texts, ...counts } = excerpts[position];
   Object.assign(dataset, counts);
   dataset.items = keys.map((key, index) => ({
     dataset,
@@ -24,34 +24,35 @@ datasets.forEach((dataset, place) => {
   });
 });
 
-const saidBy = (run, item) => run.said[item.index];
-const typeBy = (run, item) => strings[run.types[item.index]];
+const answerOf = (run, item) => run.answers[item.index];
+const typeOf = (run, item) => strings[run.types[item.index]];
 const className = (dataset, code) => (code === MISSING ? "no answer" : (dataset.classes[code] ?? "no class"));
 
 /** Whether an answer counts as right, or null if it does not count. */
-function isRight(dataset, truth, said, policy = policyOf(dataset)) {
-  if (said === ABSENT) return null;
-  if (said !== MISSING) return said === truth;
-  return { negative: truth === 0, positive: truth === 1, wrong: false, drop: null }[policy];
+function isRight(dataset, truth, answer, policy = policyOf(dataset)) {
+  if (answer === ABSENT) return null;
+  if (answer !== MISSING) return answer === truth;
+  return dataset.right_if_missing[policy]?.includes(truth) ?? null;
 }
 
-/** The place of an item among the run's rows in the page, if it is there. */
+/** The position of an item among the run's rows in the page, if it is there. */
 function rowOf(run, item) {
-  run.rowPlaces ??= new Map(run.rows.items.map((index, place) => [index, place]));
-  return run.rowPlaces.get(item.index);
+  run.rowPositions ??= new Map(run.rows.items.map((index, row) => [index, row]));
+  return run.rowPositions.get(item.index);
 }
 
-/** Null, where the run has a text of its own that is not in the page. */
-function textBy(run, item) {
+/** The item's text in this run. Null if the run has a different text that is not in the page. */
+function textOf(run, item) {
   if (!run?.other_texts.has(item.index)) return item.text;
   return strings[run.rows.cells[run.rows.text_column]?.[rowOf(run, item)]] ?? null;
 }
 
 function outcomes(item) {
   if (!item.outcomes) {
-    const said = item.dataset.runs.map((run) => saidBy(run, item)).filter((each) => each !== ABSENT);
-    const wrong = said.filter((each) => each !== MISSING && each !== item.truth).length;
-    item.outcomes = { runs: said.length, wrong, missing: said.filter((each) => each === MISSING).length };
+    const answers = item.dataset.runs.map((run) => answerOf(run, item)).filter((code) => code !== ABSENT);
+    const wrong = answers.filter((code) => code !== MISSING && code !== item.truth).length;
+    const missing = answers.filter((code) => code === MISSING).length;
+    item.outcomes = { runs: answers.length, wrong, missing };
   }
   return item.outcomes;
 }
@@ -63,9 +64,9 @@ const linkTo = (item) => `${item.dataset.name}/${item.key}`;
 /** A dataset's name can change as runs come and go, but an item's key does not. */
 function linkedItem() {
   const [, name, key] = view.get("item")?.match(/^(.*)\/(\w+)$/s) ?? [];
-  const homes = [
-    ...datasets.filter((each) => each.name === name),
-    ...datasets.filter((each) => each.identified),
+  const candidates = [
+    ...datasets.filter((dataset) => dataset.name === name),
+    ...datasets.filter((dataset) => dataset.identified),
   ];
-  return homes.find((dataset) => dataset.byKey.has(key))?.byKey.get(key);
+  return candidates.find((dataset) => dataset.byKey.has(key))?.byKey.get(key);
 }

@@ -4,7 +4,7 @@ const rate = (part, whole) => (whole ? part / whole : null);
 
 /** A run's counts at the lowest of its thresholds that is not below this one. */
 function countsAt({ thresholds, tp, fp, positives, negatives }, threshold) {
-  const index = thresholds.findLastIndex((each) => each >= threshold);
+  const index = thresholds.findLastIndex((value) => value >= threshold);
   const [right, wrong] = [tp[index] ?? 0, fp[index] ?? 0];
   const rates = [
     rate(right, right + wrong),

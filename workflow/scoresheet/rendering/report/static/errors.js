@@ -1,16 +1,20 @@
 // The error browser.
 
+const isErrorNamed = (name) => (dataset, truth, answer) =>
+  dataset.error_names[truth] === name && isRight(dataset, truth, answer) === false;
+
+// The options of the Kind filter.
 const KINDS = {
-  "": (dataset, truth, said) => said !== ABSENT && said !== truth,
-  wrong: (dataset, truth, said) => isRight(dataset, truth, said) === false,
-  fp: (dataset, truth, said) => dataset.positive && truth === 0 && isRight(dataset, truth, said) === false,
-  fn: (dataset, truth, said) => dataset.positive && truth === 1 && isRight(dataset, truth, said) === false,
-  missing: (dataset, truth, said) => said === MISSING,
-  right: (dataset, truth, said) => said === truth,
+  "": (dataset, truth, answer) => answer !== ABSENT && answer !== truth,
+  wrong: (dataset, truth, answer) => isRight(dataset, truth, answer) === false,
+  fp: isErrorNamed("false positive"),
+  fn: isErrorNamed("false negative"),
+  missing: (dataset, truth, answer) => answer === MISSING,
+  right: (dataset, truth, answer) => answer === truth,
 };
 
 /** Without case, accents, or the difference between quotation marks. */
-const folded = (text) =>
+const normalized = (text) =>
   text
     .normalize("NFKD")
     .replace(/[\u0300-\u036f]/g, "")
@@ -18,22 +22,22 @@ const folded = (text) =>
     .replace(/[“”]/g, '"')
     .toLowerCase();
 
-/** Whether an answer passes the filters. Null where a tally is too rough to tell. */
-function passes(filters, dataset, truth, said, type) {
-  if (!Object.hasOwn(KINDS, filters.kind) || !KINDS[filters.kind](dataset, truth, said)) return false;
-  const named = (code) => (code <= SOME ? null : code === MISSING ? "" : className(dataset, code));
+/** Whether an answer passes the filters. Null if it is a merged entry of a tally, which cannot tell. */
+function passes(filters, dataset, truth, answer, type) {
+  if (!Object.hasOwn(KINDS, filters.kind) || !KINDS[filters.kind](dataset, truth, answer)) return false;
+  const named = (code) => (code <= SOME_CLASS ? null : code === MISSING ? "" : className(dataset, code));
   const asked = [
     [filters.true, named(truth)],
-    [filters.said, named(said)],
+    [filters.said, named(answer)],
     [filters.type, type],
   ].filter(([wanted]) => wanted);
   if (asked.some(([wanted, found]) => found !== null && found !== wanted)) return false;
   return asked.every(([, found]) => found !== null) || null;
 }
 
-/** The run's matching rows, in the page or not, and whether there may be more. */
+/** Counts the run's matching rows, including those outside the page. It may be a lower bound. */
 function totalOf(run, filters) {
-  const outcome = ([truth, said, type]) => passes(filters, run.dataset, truth, said, strings[type] ?? null);
+  const outcome = ([truth, answer, type]) => passes(filters, run.dataset, truth, answer, strings[type] ?? null);
   const total = run.tally.filter(outcome).reduce((sum, entry) => sum + entry[3], 0);
   return { total, atLeast: run.tally.some((entry) => outcome(entry) === null) };
 }
@@ -48,15 +52,15 @@ function countSentence(items, run, filters, partial) {
   return total > n ? `${number(n)} of ${counted(total, "item")}.` : countSentence(items, run, filters, false);
 }
 
-/** A value that the address has and the options lack is added, so that the form tells the truth. */
+/** If the address has a value that is not an option, it is added, so the form shows the real filter. */
 function fillForm(fields, scope, run, filters) {
   const runs = run ? [run] : scope.flatMap((dataset) => dataset.runs);
   const types = new Set(
-    runs.flatMap((each) => [...each.tally.map((entry) => entry[2]), ...new Set(each.types)]),
+    runs.flatMap(({ tally, types }) => [...tally.map((entry) => entry[2]), ...new Set(types)]),
   );
   const classes = (those) => new Set(those.flatMap((dataset) => dataset.classes));
   const options = {
-    true: classes(scope.filter((dataset) => !dataset.graded)),
+    true: classes(scope.filter((dataset) => dataset.labelled)),
     said: classes(scope),
     type: [...types]
       .map((type) => strings[type])
@@ -85,27 +89,27 @@ function showErrors(section, filters) {
   const scope = filters.run ? (run ? [run.dataset] : []) : named;
   const only = run ?? (scope.length === 1 && scope[0].runs.length === 1 ? scope[0].runs[0] : undefined);
   const runsOf = (item) => (run ? [run] : item.dataset.runs);
-  const matches = (each, item) =>
-    passes(filters, item.dataset, item.truth, saidBy(each, item), typeBy(each, item));
+  const matches = (candidate, item) =>
+    passes(filters, item.dataset, item.truth, answerOf(candidate, item), typeOf(candidate, item));
   const filtered = scope
     .flatMap((dataset) => dataset.items)
-    .filter((item) => runsOf(item).some((each) => matches(each, item)));
+    .filter((item) => runsOf(item).some((candidate) => matches(candidate, item)));
 
-  const words = folded(filters.search).split(/\s+/).filter(Boolean);
-  const textsOf = (item) => [...new Set(runsOf(item).map((each) => textBy(each, item)))];
-  const found = (text) => text && ((text = folded(text)), words.every((word) => text.includes(word)));
+  const words = normalized(filters.search).split(/\s+/).filter(Boolean);
+  const textsOf = (item) => [...new Set(runsOf(item).map((candidate) => textOf(candidate, item)))];
+  const found = (text) => text && ((text = normalized(text)), words.every((word) => text.includes(word)));
   const items = words.length ? filtered.filter((item) => textsOf(item).some(found)) : filtered;
   const cut =
     words.length &&
     filtered.filter((item) => textsOf(item).some((text) => text === null || isCut(text))).length;
 
-  const bySureness = only?.numbers && !only.dataset.graded;
-  const weight = (item) => (bySureness ? (only.numbers[item.index] ?? -Infinity) : outcomes(item).wrong);
+  const byConfidence = only?.has_scores;
+  const weight = (item) => (byConfidence ? (only.numbers[item.index] ?? -Infinity) : outcomes(item).wrong);
   items.sort((a, b) => weight(b) - weight(a) || 0);
 
   const omitted = filters.kind === "right" ? "items_left_out" : "errors_left_out";
   const leftOut = scope.reduce((sum, dataset) => sum + dataset[omitted], 0);
-  const order = bySureness
+  const order = byConfidence
     ? "The surest come first."
     : scope.some((d) => d.runs[1]) && "The most often wrong come first.";
   const count = countSentence(items, only, filters, leftOut > 0);
@@ -116,8 +120,8 @@ function showErrors(section, filters) {
   say(section.querySelector(".count"), ...told);
   say(
     section.querySelector(".left-out"),
-    only?.said.length &&
-      only.said.every((said) => said === ABSENT) &&
+    only?.answers.length &&
+      only.answers.every((answer) => answer === ABSENT) &&
       `${only.name} gives scores that name no class, so it has no errors to list.`,
     cut &&
       `The search saw only part of ${counted(cut, "text")}, since the page cuts them at ${number(data.cellLength)} characters.`,

@@ -1,4 +1,4 @@
-// Lists of items. An item opens to show what each run said, and the run's row.
+// Lists of items. An item opens to show each run's answer, and the run's row.
 
 const ITEMS_AT_ONCE = 15;
 
@@ -7,6 +7,9 @@ function userText(tag, text) {
   const shown = isCut(text) ? `${[...text].slice(0, data.cellLength).join("")}…` : text;
   return element(tag, { className: "text", dir: "auto" }, shown);
 }
+
+/** Fills in a phrase from `ItemPhrases` in Python. */
+const fill = (phrase, words) => phrase.replace(/\{(\w+)\}/g, (_, key) => words[key]);
 
 function rowDetails(run, item) {
   const place = rowOf(run, item);
@@ -28,29 +31,28 @@ function rowDetails(run, item) {
 }
 
 function answerText(run, item) {
-  const [said, value] = [saidBy(run, item), run.numbers?.[item.index] ?? null];
-  const name = className(item.dataset, said);
-  if (said === MISSING || value === null) return name;
-  return item.dataset.graded
-    ? `grade ${value}`
-    : `${name} (${run.probabilistic ? "probability" : "confidence"} ${value})`;
+  const [answer, value] = [answerOf(run, item), run.numbers?.[item.index] ?? null];
+  const name = className(item.dataset, answer);
+  if (answer === MISSING || value === null) return name;
+  const measure = run.probabilistic ? "probability" : "confidence";
+  return fill(item.dataset.phrases.answer, { answer: name, measure, number: value });
 }
 
 function itemDetails(item, preferred) {
   const row = element("div", {});
-  const runs = item.dataset.runs.filter((run) => saidBy(run, item) !== ABSENT);
+  const runs = item.dataset.runs.filter((run) => answerOf(run, item) !== ABSENT);
   const showRow = (run) => {
     buttons.forEach((button, index) => (button.ariaPressed = runs[index] === run));
     row.replaceChildren(rowDetails(run, item));
   };
   const buttons = runs.map((run) => {
-    const said = saidBy(run, item);
+    const answer = answerOf(run, item);
     const [className, mark] =
-      said === item.truth ? ["right", "✓"] : said === MISSING ? ["missing", "–"] : ["wrong", "✗"];
+      answer === item.truth ? ["right", "✓"] : answer === MISSING ? ["missing", "–"] : ["wrong", "✗"];
     const label = [`${mark} `, element("bdi", {}, run.name), ": ", element("bdi", {}, answerText(run, item))];
     return element("button", { className, onclick: () => showRow(run) }, ...label);
   });
-  const first = [preferred, ...runs.filter((run) => saidBy(run, item) !== item.truth), ...runs].find((run) =>
+  const first = [preferred, ...runs.filter((run) => answerOf(run, item) !== item.truth), ...runs].find((run) =>
     runs.includes(run),
   );
   if (first) showRow(first);
@@ -59,36 +61,36 @@ function itemDetails(item, preferred) {
 
 function outcomeTag(run, item, policy = policyOf(item.dataset)) {
   const { dataset, truth } = item;
-  const said = saidBy(run, item);
-  if (said === ABSENT) return `${run.name} has no answer to this item`;
-  if (said === MISSING) return `No answer, ${dataset.policies[policy].replace("as errors", "as an error")}`;
-  if (dataset.graded) return answerText(run, item);
-  const error = dataset.positive ? (truth ? "False negative" : "False positive") : "Wrong";
-  return `${said === truth ? "Right" : error}: said ${answerText(run, item)}`;
+  const answer = answerOf(run, item);
+  if (answer === ABSENT) return `${run.name} has no answer to this item`;
+  if (answer === MISSING) return `No answer, ${dataset.policies[policy].replace("as errors", "as an error")}`;
+  const word = answer === truth ? "right" : (dataset.error_names[truth] ?? "wrong");
+  const verdict = word[0].toUpperCase() + word.slice(1);
+  return fill(dataset.phrases.outcome, { verdict, answer: answerText(run, item) });
 }
 
 function tagsOf(item, run) {
   const { dataset } = item;
   const { runs, wrong, missing } = outcomes(item);
-  const types = new Set((run ? [run] : dataset.runs).map((each) => typeBy(each, item)).filter(Boolean));
+  const types = new Set((run ? [run] : dataset.runs).map((other) => typeOf(other, item)).filter(Boolean));
   const of = `of ${counted(runs, "run")}${dataset.runs_left_out ? " in this page" : ""}`;
   const [first, second] = [
-    wrong && `${dataset.graded ? "short of full credit" : "wrong"} in ${wrong}`,
+    wrong && `${dataset.phrases.wrong} in ${wrong}`,
     missing && `no answer in ${missing}`,
   ].filter(Boolean);
   return [
     datasets.length > 1 && dataset.name,
-    !dataset.graded &&
+    dataset.labelled &&
       `labelled ${className(dataset, item.truth)}${types.size ? ` (${[...types].join("; ")})` : ""}`,
     (runs > 1 || !run) && `${first ?? `right in ${runs}`} ${of}${second ? `, ${second}` : ""}`,
   ].filter(Boolean);
 }
 
 function titleOf(item, run) {
-  const text = textBy(run, item);
+  const text = textOf(run, item);
   if (text) return text;
   if (text === null) return `(The text that ${run.name} gives this item is left out of the page.)`;
-  const holder = [run, ...item.dataset.runs].find((each) => each && rowOf(each, item) !== undefined);
+  const holder = [run, ...item.dataset.runs].find((other) => other && rowOf(other, item) !== undefined);
   if (!holder) return "An item whose row is left out of the page";
   const { numbers, columns, cells, id_column } = holder.rows;
   const place = rowOf(holder, item);
@@ -100,7 +102,7 @@ function titleOf(item, run) {
 function itemElement(item, run, place, outcome = run && outcomeTag(run, item)) {
   const tags = tagsOf(item, run).map((tag) => element("bdi", {}, tag));
   if (run)
-    tags.unshift(element("b", { className: saidBy(run, item) === item.truth ? "right" : "" }, outcome));
+    tags.unshift(element("b", { className: answerOf(run, item) === item.truth ? "right" : "" }, outcome));
   const summary = element(
     "summary",
     {},
@@ -118,7 +120,7 @@ function itemElement(item, run, place, outcome = run && outcomeTag(run, item)) {
   return details;
 }
 
-/** How many are listed is part of the view, so that Back finds the list as long as it was. */
+/** The number of items listed is kept in the address, so that Back restores it. */
 function showItems(place, items, show) {
   const [list, key] = [place.querySelector(".items"), `${place.id}.shown`];
   const showMore = (end) => {
@@ -138,7 +140,7 @@ function showItems(place, items, show) {
   showMore(Math.max(ITEMS_AT_ONCE, Number(view.get(key)) || 0));
 }
 
-/** Opens the item that the address names: in its list if it is listed, and else above the list. */
+/** Opens the item that the address names: in the list if it is there, and otherwise above the list. */
 function showLinked(section, run) {
   const [item, apart] = [linkedItem(), section.querySelector(".linked")];
   section.querySelector(".current")?.classList.remove("current");
@@ -149,7 +151,7 @@ function showLinked(section, run) {
     return apart.append(
       element("p", { className: "note" }, "The item that this link leads to is not in this page."),
     );
-  let details = [...section.querySelectorAll(".item")].find((each) => each.item === item);
+  let details = [...section.querySelectorAll(".item")].find((listed) => listed.item === item);
   if (!details) {
     details = itemElement(item, run?.dataset === item.dataset ? run : undefined, section);
     apart.append(element("h3", {}, "The linked item"), details);

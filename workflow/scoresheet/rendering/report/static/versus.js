@@ -1,4 +1,4 @@
-// Run against run. The figures come from Python, as text, for one order of each pair.
+// Run against run. Python gives each pair's numbers as text, in one order only.
 
 const negated = (text) => (text.startsWith("-") ? text.slice(1) : Number(text) ? `-${text}` : text);
 
@@ -78,7 +78,7 @@ function acrossDatasets(a, b) {
 }
 
 function showDisputed(place, title, right, wrong, policy, total) {
-  const judged = (run, item) => item && isRight(run.dataset, item.truth, saidBy(run, item), policy);
+  const judged = (run, item) => item && isRight(run.dataset, item.truth, answerOf(run, item), policy);
   const items = wrong.dataset.items.filter(
     (item) => judged(wrong, item) === false && judged(right, right.dataset.byKey.get(item.key)),
   );
@@ -111,7 +111,7 @@ function showVersus(section, asked) {
   fields.b.value = b?.name;
 
   const conclusion = section.querySelector(".conclusion");
-  section.querySelector(".halves").hidden = !b || !a.answers || !b.answers;
+  section.querySelector(".halves").hidden = !b || !a.has_answers || !b.has_answers;
   if (!b) {
     const gone = [asked.a, asked.b].find((name) => name && !runsByName.has(name));
     section.querySelectorAll(".items").forEach((list) => list.replaceChildren());

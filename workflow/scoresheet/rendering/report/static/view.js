@@ -2,7 +2,7 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const watchers = [];
-// Where the reader was in each entry of the history. A browser would go there before the view is back.
+// The scroll position of each history entry. The browser would restore it before the view is redrawn.
 const places = new Map();
 let anchor, view, lastStep, entry;
 
@@ -34,14 +34,14 @@ function remember(method, address) {
   }
 }
 
-/** Changes in a row that give the same `step`, as typing does, are one step for Back. */
+/** Consecutive changes with the same `step`, such as typed letters, are one step for Back. */
 function record(changes, step) {
   for (const [key, value] of Object.entries(changes)) {
     if (value) view.set(key, value);
     else view.delete(key);
   }
   const query = view.toString();
-  // In full, since a frame resolves a bare fragment against its parent's address.
+  // The address is given in full, as a frame would resolve a bare fragment against its parent's.
   const address = `${location.href.split("#")[0]}#${anchor}${query && "?"}${query}`;
   history.scrollRestoration = "manual";
   remember(step && step === lastStep ? "replaceState" : "pushState", address);
@@ -49,7 +49,7 @@ function record(changes, step) {
   watchers.forEach((check) => check());
 }
 
-/** Changes the view where the reader is, which is within `place`. */
+/** Changes the view, and keeps the reader at the section that contains `place`. */
 function change(place, changes, step) {
   anchor = place.closest(".curves, .dataset, section")?.id ?? anchor;
   record(changes, step);
@@ -60,8 +60,8 @@ function arrive() {
   document.getElementById("gone").hidden = Boolean(place) || !anchor;
   if (!anchor) return;
   const target = place?.querySelector(".current") ?? place ?? document.getElementById("gone");
-  for (let each = target; each; each = each.parentElement) {
-    if (each.matches("details")) each.open = true;
+  for (let parent = target; parent; parent = parent.parentElement) {
+    if (parent.matches("details")) parent.open = true;
   }
   target.tabIndex = -1;
   target.focus({ preventScroll: true });

@@ -2,4 +2,4 @@ include: "workflow/Snakefile"
 
 
 # An included file's rules are never the default by themselves.
-workflow.default_target = "all"
+call.snakemake.set_default_target("all")

@@ -29,8 +29,9 @@ def imported_folders(node):
         yield from imported_folders(child)
 
 
-def files_matching(pattern, *suffixes):
-    paths = (path for path in (ROOT / "workflow").rglob("*") if path.suffix in suffixes)
+def files_matching(pattern, *endings):
+    everything = [ROOT / "Snakefile", *(ROOT / "workflow").rglob("*")]
+    paths = (path for path in everything if path.name.endswith(endings))
     return {path.name for path in paths if re.search(pattern, path.read_text("utf-8"))}
 
 
@@ -48,7 +49,7 @@ def test_imports_go_one_way(folder):
 
 def test_only_the_adapter_reaches_into_snakemake():
     attribute_or_logger = r"workflow\.[a-z_]|snakemake\.logging"
-    assert files_matching(attribute_or_logger, ".py", ".smk") == {"adapter.py"}
+    assert files_matching(attribute_or_logger, ".py", ".smk", "Snakefile") == {"adapter.py"}
 
 
 def test_only_one_file_writes_the_tags_of_a_table():

@@ -103,6 +103,9 @@ class Snakemake:
 
     # Settings that have no flag
 
+    def set_default_target(self, rule: str) -> None:
+        self._workflow.default_target = rule
+
     def use_threads(self) -> None:
         """Flags do not reach a cluster's group job, where each rule would start a Snakemake."""
         self._workflow.execution_settings.use_threads = True

@@ -392,3 +392,18 @@ def test_runs_with_the_same_answers_and_other_probabilities_are_no_duplicates():
     evaluation = scoresheet.evaluate(runs)
     assert len(evaluation.pairwise) == 1
     assert "identical" not in set(evaluation.findings.kind)
+
+
+@pytest.mark.parametrize("metric", ["roc_auc", "specificity"])
+def test_a_dataset_without_the_ranking_metric_is_scored_but_not_ranked(tmp_path, metric):
+    truth, predicted = [0, 1] * 10, [0, 1, 1, 1] * 5
+    tables = {
+        "scored": {"y_true": truth, "y_pred": predicted, "y_prob": np.multiply(predicted, 0.9)},
+        "graded": {"id": [f"q{n}" for n in range(20)], "correct": predicted},
+    }
+    evaluation = scoresheet.evaluate(tables, ranking={"metric": metric})
+    rows, findings = evaluation.comparison.set_index("run"), evaluation.findings
+    assert rows.accuracy["graded"] == np.mean(predicted)
+    assert rows.rank_low.isna().to_dict() == {"scored": False, "graded": True}
+    assert list(findings.subject[findings.kind == "unranked"]) == ["graded"]
+    assert evaluation.write(tmp_path).is_file()
